@@ -1,0 +1,15 @@
+export default {
+  roots: ['libs', 'test'],
+  testMatch: ['**/*.spec.ts'],
+  testPathIgnorePatterns: ['<rootDir>/test/cluster/'],
+  testTimeout: 30_000,
+  setupFiles: ['<rootDir>/test/support/isolate.ts'],
+  extensionsToTreatAsEsm: ['.ts'],
+  transform: { '\\.ts$': ['ts-jest', { useESM: true }] },
+  moduleNameMapper: {
+    '^nest-cloud-kubernetes$': '<rootDir>/libs/index.ts',
+    '^nest-cloud-kubernetes/(.*)/internal$': '<rootDir>/libs/$1/src/internal.ts',
+    '^nest-cloud-kubernetes/(.*)$': '<rootDir>/libs/$1/src/index.ts',
+    '^(\\.{1,2}/.*)\\.js$': '$1',
+  },
+};

@@ -1,0 +1,111 @@
+import { defer, distinctUntilChanged, filter, map, type Observable, of } from 'rxjs';
+import { messageOf, quote } from '../errors.js';
+import { guarded } from '../guarded-observable.js';
+import { IdleCache } from '../idle-cache.js';
+import type { Log } from '../log.js';
+import type { DiscoveryBackend, HostClaim } from './discovery-backend.js';
+import { DiscoveryClient, type FollowedService } from './discovery-client.js';
+import { firstWithInstances } from './first-with-instances.js';
+import { CLOSED, Lookup } from './lookup.js';
+import type { ServiceInstance } from './service-instance.js';
+import { absent, type ServiceQuery, type ServiceState } from './service-state.js';
+
+const SERVICE_ID = /^\w[\w.-]{0,252}$/;
+const UNDER_SVC = /^[^.]+\.[^.]+\.svc(\.|$)/;
+
+/** The one `DiscoveryClient`: it stands in front of every backend. */
+export class CompositeDiscoveryClient extends DiscoveryClient {
+  readonly backends: readonly string[];
+  readonly #backends: readonly DiscoveryBackend[];
+  readonly #lookups = new IdleCache<Lookup>();
+  readonly #log: Log;
+  #closed = false;
+
+  constructor(backends: readonly DiscoveryBackend[], log: Log) {
+    super();
+    this.backends = backends.map((backend) => backend.name);
+    this.#backends = backends;
+    this.#log = log;
+  }
+
+  async getServices(only?: string): Promise<readonly string[]> {
+    if (this.#closed) throw CLOSED.absence?.error;
+    const asked = this.#backends.filter(({ name }) => only === undefined || name === only);
+    const answers = await Promise.allSettled(asked.map(async (backend) => backend.getServices()));
+    const names = answers.flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : []));
+    const failure = answers.find((answer) => answer.status === 'rejected');
+    if (failure && names.length === 0) throw failure.reason;
+    if (failure) this.#log.warn(`The list of services is incomplete: ${messageOf(failure.reason)}`);
+    return [...new Set(names)].sort();
+  }
+
+  getInstances(serviceId: string): Promise<readonly ServiceInstance[]> {
+    return (this.#lookups.get(serviceId) ?? this.#lookup(serviceId)).instances();
+  }
+
+  getState(query: string | ServiceQuery): Promise<ServiceState> {
+    return this.#lookup(query).current();
+  }
+
+  watch(serviceId: string): Observable<readonly ServiceInstance[]> {
+    return this.watchState(serviceId).pipe(
+      filter((state) => !state.absence?.error),
+      map((state) => state.instances),
+      distinctUntilChanged((a, b) => a.length === b.length && a.every((instance, i) => instance === b[i])),
+    );
+  }
+
+  watchState(query: string | ServiceQuery): Observable<ServiceState> {
+    return guarded(
+      defer(() => (this.#closed ? of(CLOSED) : this.#lookup(query).states())),
+      this.#log,
+    );
+  }
+
+  claims(host: string): HostClaim {
+    const isLabel = !host.includes('.') && !host.includes(':') && host !== 'localhost';
+    if (isLabel || UNDER_SVC.test(host)) return 'yes';
+    let claim: HostClaim = 'no';
+    for (const backend of this.#backends) {
+      const answer = backend.claims?.(host) ?? 'no';
+      if (answer === 'yes') return answer;
+      if (answer !== 'no') claim = answer;
+    }
+    return claim;
+  }
+
+  followed(): FollowedService[] {
+    return this.#lookups.values().flatMap(({ query, state }) => (state ? [{ query, state }] : []));
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#lookups.close();
+  }
+
+  #lookup(asked: string | ServiceQuery): Lookup {
+    const query = typeof asked === 'object' && asked !== null ? asked : { serviceId: asked };
+    const { serviceId, port = '', scheme = '' } = query;
+    if (this.#closed) return answered(query, CLOSED);
+    // The name may come straight from a request, so it may not even be text.
+    if (typeof serviceId !== 'string' || !SERVICE_ID.test(serviceId)) return answered(query, invalidName(serviceId));
+
+    const key = port === '' && scheme === '' ? serviceId : `${scheme}://${serviceId}:${port}`;
+    const known = this.#lookups.get(key);
+    if (known) return known;
+    const lookup = this.#lookups.add(key, new Lookup(query));
+    lookup.start(firstWithInstances(this.#backends, query), () => this.#lookups.noteVacant(key));
+    return lookup;
+  }
+}
+
+function answered(query: ServiceQuery, state: ServiceState): Lookup {
+  const lookup = new Lookup(query);
+  lookup.state = state;
+  return lookup;
+}
+
+function invalidName(name: unknown): ServiceState {
+  const shown = typeof name === 'string' ? quote(name) : `A value of type ${typeof name}`;
+  return absent('unknown-service', `${shown} is no service name: use letters, digits, "-", "_" and ".".`);
+}

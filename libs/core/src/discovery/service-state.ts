@@ -1,0 +1,54 @@
+import type { NestCloudError } from '../errors.js';
+import type { ServiceInstance } from './service-instance.js';
+
+export interface ServiceQuery {
+  /** `a`, `a.ns`, `a.ns.svc`, the full cluster name, or a name that another backend knows. */
+  readonly serviceId: string;
+  /** A port of the Service, by number or name. Without it the primary port is used. */
+  readonly port?: number | string;
+  /**
+   * Set when the instances are wanted for a call. They then come from one namespace only, and the scheme helps to
+   * choose the port.
+   */
+  readonly scheme?: string;
+}
+
+export type AbsenceReason =
+  | 'unknown-service'
+  | 'none-ready'
+  | 'filtered-out'
+  | 'no-such-port'
+  | 'ambiguous-namespace'
+  | 'switched-off'
+  | 'lookup-failed';
+
+/** Why a service has no instances. */
+export interface Absence {
+  readonly reason: AbsenceReason;
+  /** Whole sentences that name the cause and the remedy. */
+  readonly message: string;
+  /** Present for `lookup-failed`. */
+  readonly error?: NestCloudError;
+}
+
+/** What is known of one service at one moment. */
+export interface ServiceState {
+  readonly instances: readonly ServiceInstance[];
+  /** Whether this is only the last good state, because the backend's source is out of reach. */
+  readonly stale: boolean;
+  /** Present exactly when there are no instances. */
+  readonly absence?: Absence;
+  /** The name of the backend that answered. `DiscoveryClient` fills it in. */
+  readonly backend?: string;
+  /** Set when the service wants each caller to stay with one instance. */
+  readonly affinity?: { readonly timeoutMs: number };
+  /** Where this process runs, as far as the backend can tell. */
+  readonly caller?: { readonly zone?: string; readonly nodeName?: string };
+}
+
+const NO_INSTANCES: readonly ServiceInstance[] = Object.freeze([]);
+
+/** The state of a service that has no instances. */
+export function absent(reason: AbsenceReason, message: string, error?: NestCloudError): ServiceState {
+  return { instances: NO_INSTANCES, stale: false, absence: { reason, message, error } };
+}

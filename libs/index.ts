@@ -1,0 +1,1 @@
+export * from 'nest-cloud-kubernetes/core';
