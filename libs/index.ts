@@ -1,1 +1,3 @@
 export * from 'nest-cloud-kubernetes/core';
+export * from 'nest-cloud-kubernetes/environment';
+export * from 'nest-cloud-kubernetes/profile';

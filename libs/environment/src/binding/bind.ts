@@ -1,0 +1,65 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { idOf } from '../properties/key.js';
+import { depthBelow } from '../properties/property.js';
+import type { Snapshot } from '../properties/snapshot.js';
+import { Binder, type Stray } from './binder.js';
+import { configError } from './config-error.js';
+import { type Cursor, isPlainObject } from './cursor.js';
+import { inferShape } from './infer-shape.js';
+import type { Shape } from './shape.js';
+import { declaredShape, validate } from './validate.js';
+
+export interface Bindable<T> {
+  readonly prefix: string;
+  readonly schema: StandardSchemaV1<unknown, T>;
+}
+
+export interface Bound<T> {
+  readonly value: T;
+  /** What the schema was given. */
+  readonly input: unknown;
+  readonly unused: readonly Stray[];
+}
+
+/**
+ * Binds the keys under a prefix, with `options` below every layer. Throws an error that lists each bad key. The
+ * value of `previous` is kept if its input has not changed.
+ */
+export function bind<T>(
+  snapshot: Snapshot,
+  { prefix, schema }: Bindable<T>,
+  options?: unknown,
+  previous?: Bound<T>,
+): Bound<T> {
+  const cursors = cursorsUnder(snapshot, prefix, options);
+  const inputFor = (shape: Shape, binder = new Binder(snapshot)): unknown => {
+    const input = binder.value(shape, cursors, []);
+    return input === undefined ? binder.emptyGroup(shape, []) : input;
+  };
+  const binder = new Binder(snapshot);
+  const input = inputFor(declaredShape(schema) ?? inferShape(schema, inputFor), binder);
+  const isSound = binder.problems.length === 0;
+  if (isSound && previous && isDeepStrictEqual(previous.input, input)) return { ...previous, unused: binder.unused };
+
+  const result = validate(schema, input);
+  if (result.issues || !isSound) throw configError(prefix, binder, result.issues ?? []);
+  return { value: freeze(result.value, binder.foreign), input, unused: binder.unused };
+}
+
+function cursorsUnder(snapshot: Snapshot, prefix: string, options: unknown): Cursor[] {
+  const id = idOf(prefix);
+  const cursors: Cursor[] = options === undefined ? [] : [{ rest: [], option: options }];
+  for (const entry of snapshot.entries) {
+    const depth = depthBelow(entry.property, id);
+    if (depth >= 0) cursors.push({ entry, rest: entry.property.path.slice(depth) });
+  }
+  return cursors;
+}
+
+function freeze<T>(value: T, foreign: ReadonlySet<unknown>): T {
+  if ((Array.isArray(value) || isPlainObject(value)) && !foreign.has(value) && !Object.isFrozen(value)) {
+    for (const member of Object.values(Object.freeze(value))) freeze(member, foreign);
+  }
+  return value;
+}

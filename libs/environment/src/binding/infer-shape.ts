@@ -1,0 +1,80 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Path } from '../properties/key.js';
+import { isPlainObject } from './cursor.js';
+import { type JsonSchema, Shape } from './shape.js';
+import { validate } from './validate.js';
+
+const GUESSES: readonly JsonSchema[] = [
+  { type: 'number' },
+  { type: 'boolean' },
+  { type: 'array', items: { type: 'string' } },
+  { type: 'array', items: { type: 'number' } },
+  { type: 'object' },
+  // Nothing helped: the text is passed on for the schema to refuse.
+  {},
+];
+const MAX_ROUNDS = 64;
+
+/**
+ * The shape of a schema that declares none, found by trial: the keys are those that it reads from its input, and
+ * where it refuses a text, the next type is tried.
+ */
+export function inferShape(schema: StandardSchemaV1, inputFor: (shape: Shape) => unknown): Shape {
+  const root = new Trial();
+  for (let round = 0; ; round++) {
+    const json = root.toJsonSchema();
+    const shape = new Shape([json], json);
+    const { issues = [] } = validate(schema, root.spyOn(inputFor(shape)));
+    // Issues count only once the keys are known, and each place gets one new guess in a round.
+    if (JSON.stringify(root.toJsonSchema()) === JSON.stringify(json)) {
+      const refused = new Set(issues.map(({ path }) => root.at(path)));
+      if ([...refused].filter((trial) => trial.guessAgain()).length === 0) return shape;
+    }
+    if (round === MAX_ROUNDS) return shape;
+  }
+}
+
+class Trial {
+  readonly #fields = new Map<string, Trial>();
+  #items: Trial | undefined;
+  /** Whether the schema lists its input's keys, as a map or a strict object does. */
+  #enumerates = false;
+  #guesses = 0;
+
+  at([part, ...rest]: Path): Trial {
+    if (part === undefined) return this;
+    // The items of a list that was split from a text are refused as that text.
+    if (typeof part === 'number') return this.#items?.at(rest) ?? this;
+    return this.#field(part).at(rest);
+  }
+
+  guessAgain(): boolean {
+    return this.#fields.size === 0 && this.#guesses < GUESSES.length && ++this.#guesses > 0;
+  }
+
+  spyOn(value: unknown): unknown {
+    if (Array.isArray(value))
+      return this.#guesses > 0 ? value : value.map((item) => (this.#items ??= new Trial()).spyOn(item));
+    if (!isPlainObject(value)) return value;
+    const note = (name: string | symbol): Trial | undefined =>
+      typeof name === 'string' && !(name in Object.prototype) && name !== 'then' ? this.#field(name) : undefined;
+    return new Proxy(value, {
+      has: (target, name) => (note(name), name in target),
+      get: (target, name) => note(name)?.spyOn(Reflect.get(target, name)) ?? Reflect.get(target, name),
+      ownKeys: (target) => ((this.#enumerates = true), Reflect.ownKeys(target)),
+    });
+  }
+
+  toJsonSchema(): JsonSchema {
+    if (this.#items) return { type: 'array', items: this.#items.toJsonSchema() };
+    if (this.#fields.size === 0) return GUESSES[this.#guesses - 1] ?? {};
+    const properties = Object.fromEntries(Array.from(this.#fields, ([name, trial]) => [name, trial.toJsonSchema()]));
+    return { type: 'object', properties, ...(this.#enumerates && { additionalProperties: true }) };
+  }
+
+  #field(name: string): Trial {
+    const trial = this.#fields.get(name) ?? new Trial();
+    this.#fields.set(name, trial);
+    return trial;
+  }
+}

@@ -1,0 +1,55 @@
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import { messageOf, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import type { Path } from '../properties/key.js';
+import { type JsonSchema, Shape } from './shape.js';
+
+export interface Issue {
+  readonly path: Path;
+  readonly message: string;
+}
+
+/** Runs a schema. A transform that throws is an issue like any other. */
+export function validate<T>(
+  schema: StandardSchemaV1<unknown, T>,
+  input: unknown,
+): { value: T; issues?: undefined } | { issues: Issue[] } {
+  let result;
+  try {
+    result = schema['~standard'].validate(input);
+  } catch (error) {
+    return { issues: [{ path: [], message: messageOf(error) }] };
+  }
+  if ('then' in result) {
+    result.catch(() => {});
+    throw new NestCloudError(
+      'CONFIG_SCHEMA_ASYNC',
+      'A schema validated asynchronously, or a transform of it threw. Settings change in one tick, so make it synchronous, and report bad values as issues.',
+    );
+  }
+  if (!result.issues) return { value: result.value };
+  const partOf = (step: PropertyKey | StandardSchemaV1.PathSegment): string | number => {
+    const key = typeof step === 'object' ? step.key : step;
+    return typeof key === 'number' ? key : String(key);
+  };
+  return {
+    issues: Array.from(result.issues, ({ path = [], message }) => ({ path: Array.from(path, partOf), message })),
+  };
+}
+
+const declaredShapes = new WeakMap<StandardSchemaV1, Shape>();
+
+/** The shape that a schema declares through Standard JSON Schema, if it does. */
+export function declaredShape(schema: StandardSchemaV1): Shape | undefined {
+  const converter = (schema['~standard'] as Partial<StandardJSONSchemaV1.Props>).jsonSchema;
+  if (converter && !declaredShapes.has(schema)) {
+    // What JSON Schema cannot express, such as a Date, is to be bound as text. Each library has its own word for that.
+    const libraryOptions = {
+      unrepresentable: 'any',
+      errorMode: 'ignore',
+      fallback: ({ base }: { base: unknown }) => base,
+    };
+    const root = converter.input({ target: 'draft-2020-12', libraryOptions }) as JsonSchema;
+    declaredShapes.set(schema, new Shape([root], root));
+  }
+  return declaredShapes.get(schema);
+}

@@ -1,0 +1,87 @@
+import { bind } from './binding/bind.js';
+import { readBoolean } from './binding/convert.js';
+import { type Activation, activeDocuments, appliesOnPlatform } from './formats/documents.js';
+import { activeProfiles, refuseActivationIn } from './profiles/active-profiles.js';
+import type { PropertySource } from './properties/property.js';
+import { RandomValues } from './properties/random-values.js';
+import { type Ambient, Snapshot } from './properties/snapshot.js';
+import type { Settings } from './settings/define-settings.js';
+import { StrayKeyReporter } from './settings/stray-keys.js';
+import { argumentSource } from './sources/arguments.js';
+import { LocalFiles } from './sources/local-files.js';
+import { variableSource } from './sources/variables.js';
+import type { Log } from 'nest-cloud-kubernetes/core/internal';
+
+/**
+ * The first of two stages: arguments, variables and local files, read synchronously. It alone decides the profiles,
+ * the connection and the sources, so no cycle can form with what is loaded from the cluster.
+ */
+export class BootEnvironment implements Activation {
+  /** Lowest first. They stay as they are for the life of the process. */
+  readonly profiles: readonly string[];
+  /** Whether the process runs in a pod, whatever the settings say. */
+  readonly inPod: boolean;
+  /** In a pod, and not switched off. */
+  readonly onKubernetes: boolean;
+  readonly strayKeys: StrayKeyReporter;
+  readonly #files: LocalFiles;
+  readonly #ambient: Ambient;
+  readonly #overrides: readonly PropertySource[];
+  readonly #snapshot: Snapshot;
+
+  constructor(log: Log) {
+    const variables = new Map(Object.entries(process.env as Record<string, string>));
+    this.#ambient = { variables, random: new RandomValues() };
+    this.#overrides = [variableSource(variables), argumentSource(process.argv.slice(2))];
+    this.#files = new LocalFiles(process.cwd());
+    this.strayKeys = new StrayKeyReporter(log);
+    this.inPod = Boolean(variables.get('KUBERNETES_SERVICE_HOST') && variables.get('KUBERNETES_SERVICE_PORT'));
+
+    const unconditional = this.#files.read('application').filter((document) => !document.onProfile);
+    const stack = (onKubernetes: boolean): Snapshot =>
+      this.#stack(unconditional.filter((document) => appliesOnPlatform(document, onKubernetes)));
+    this.onKubernetes = this.inPod && !isSwitchedOff(stack(true));
+    this.profiles = Object.freeze(activeProfiles(stack(this.onKubernetes), this.onKubernetes));
+    this.#snapshot = this.snapshotWith([]);
+  }
+
+  /** Where local files are looked for. */
+  get folders(): readonly string[] {
+    return this.#files.folders;
+  }
+
+  get applicationName(): string | undefined {
+    return this.#snapshot.read('nest.application.name')?.text.trim() || undefined;
+  }
+
+  /** A variable by its exact name. An empty one counts as unset. */
+  variable(name: string): string | undefined {
+    return this.#ambient.variables.get(name) || undefined;
+  }
+
+  /** A module's own settings from this stage alone, with its options laid under them. */
+  bind<T>(settings: Settings<unknown, T>, options?: object): T {
+    const bound = bind(this.#snapshot, settings, options);
+    this.strayKeys.report(settings, bound.unused);
+    return bound.value;
+  }
+
+  /** All layers in their order, with the local files as they are now. */
+  snapshotWith(external: readonly PropertySource[]): Snapshot {
+    const base = activeDocuments(this.#files.read('application'), this);
+    const specific = activeDocuments(
+      this.profiles.flatMap((profile) => this.#files.read(`application-${profile}`)),
+      this,
+    );
+    [...base.filter((document) => document.onProfile), ...specific].forEach(refuseActivationIn);
+    return this.#stack([...base, ...specific, ...external]);
+  }
+
+  #stack(sources: readonly PropertySource[]): Snapshot {
+    return new Snapshot([...sources, ...this.#overrides], this.#ambient);
+  }
+}
+
+function isSwitchedOff(snapshot: Snapshot): boolean {
+  return readBoolean(snapshot.read('nest.cloud.kubernetes.enabled')?.text ?? '') === false;
+}

@@ -1,0 +1,22 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Live } from 'nest-cloud-kubernetes/core';
+
+export interface ConfigDefinition<T = unknown> {
+  readonly prefix: string;
+  readonly schema: StandardSchemaV1<unknown, T>;
+  /** Injects this definition's `LiveConfig`, once it is listed in a module's `schemas`. */
+  readonly token: symbol;
+}
+
+/** The current, validated and frozen values of a definition. */
+export type LiveConfig<D> = D extends ConfigDefinition<infer T> ? Live<T> : never;
+
+/** Describes the keys under `prefix` with any Standard Schema. Text is converted to the types that it wants. */
+export function defineConfig<S extends StandardSchemaV1>(
+  prefix: string,
+  schema: S,
+): ConfigDefinition<StandardSchemaV1.InferOutput<S>> {
+  // Nest prints a token that it cannot resolve, so this one carries the remedy.
+  const token = Symbol(`config "${prefix}": list its definition in ConfigMapModule.forRoot({ schemas })`);
+  return Object.freeze({ prefix, schema, token });
+}

@@ -1,0 +1,75 @@
+import { messageOf } from 'nest-cloud-kubernetes/core/internal';
+import { parseProfileExpression, type ProfileTest } from '../profiles/expression.js';
+import type { Property, PropertySource } from '../properties/property.js';
+import { parseJavaProperties } from './java-properties.js';
+import { type SourceText, syntaxError } from './source-text.js';
+import { parseYaml } from './yaml.js';
+
+/** One document of a file, with the conditions under which it applies. */
+export interface ConfigDocument extends PropertySource {
+  readonly onProfile: ProfileTest | undefined;
+  readonly onPlatform: string | undefined;
+}
+
+/** What the conditions of documents are held against. */
+export interface Activation {
+  readonly profiles: readonly string[];
+  readonly onKubernetes: boolean;
+}
+
+/** From lowest to highest, where files differ only in this. */
+export const EXTENSIONS: readonly string[] = ['json', 'yaml', 'yml', 'properties'];
+
+const ON_PROFILE = /^nest\.(config\.activate\.onprofile|profiles)(\.\d+)?$/;
+const ON_PLATFORM = 'nest.config.activate.oncloudplatform';
+
+/** A file name's stem and extension, if it is in a format that can be read. */
+export function splitFileName(fileName: string): { stem: string; extension: string } | undefined {
+  const dot = fileName.lastIndexOf('.');
+  const extension = fileName.slice(dot + 1).toLowerCase();
+  return dot > 0 && EXTENSIONS.includes(extension) ? { stem: fileName.slice(0, dot), extension } : undefined;
+}
+
+export function parseDocuments(source: SourceText, extension: string): ConfigDocument[] {
+  // A ConfigMap made from a file keeps that file's BOM and line ends.
+  const clean = { ...source, text: source.text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n') };
+  if (clean.text.includes('\0')) throw syntaxError(source, 1, 'this is not UTF-8 text. Save it as UTF-8.');
+  const documents =
+    extension === 'properties' ? parseJavaProperties(clean) : parseYaml(clean, extension === 'json' ? 'json' : 'yaml');
+  return documents.map((properties) => ({
+    name: source.name,
+    secret: source.secret,
+    properties: properties.filter(({ id }) => id !== ON_PLATFORM && !ON_PROFILE.test(id)),
+    onProfile: profileCondition(
+      properties.filter(({ id }) => ON_PROFILE.test(id)),
+      source,
+    ),
+    onPlatform: properties.find(({ id }) => id === ON_PLATFORM)?.value.toLowerCase(),
+  }));
+}
+
+export function appliesOnPlatform({ onPlatform }: ConfigDocument, onKubernetes: boolean): boolean {
+  return !onPlatform || onPlatform === (onKubernetes ? 'kubernetes' : 'none');
+}
+
+export function activeDocuments(
+  documents: readonly ConfigDocument[],
+  { profiles, onKubernetes }: Activation,
+): ConfigDocument[] {
+  return documents.filter(
+    (document) => appliesOnPlatform(document, onKubernetes) && (document.onProfile?.(profiles) ?? true),
+  );
+}
+
+function profileCondition(conditions: readonly Property[], source: SourceText): ProfileTest | undefined {
+  const tests = conditions
+    .filter(({ value }) => value !== '')
+    .map(({ value, line = 1 }) => {
+      try {
+        return parseProfileExpression(value);
+      } catch (error) {
+        throw syntaxError(source, line, source.secret ? 'this is no profile expression.' : messageOf(error));
+      }
+    });
+  return tests.length === 0 ? undefined : (active) => tests.some((test) => test(active));
+}

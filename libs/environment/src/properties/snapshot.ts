@@ -1,0 +1,101 @@
+import { NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
+import { spell } from './key.js';
+import { expand, type Resolved } from './placeholders.js';
+import type { PropertySource } from './property.js';
+import { describePlace, type Entry, PropertyIndex } from './property-index.js';
+import { RandomValues } from './random-values.js';
+
+/** What placeholders can name besides keys. It is the same for every snapshot of one environment. */
+export interface Ambient {
+  /** All variables by exact name, the system's too. */
+  readonly variables: ReadonlyMap<string, string>;
+  readonly random: RandomValues;
+}
+
+const VARIABLE_STYLE = /^[A-Z][A-Z\d_]*$/;
+
+/** All layers at one moment. It never changes; a reload builds another. */
+export class Snapshot {
+  readonly #index: PropertyIndex;
+  readonly #ambient: Ambient;
+  readonly #resolved = new Map<Entry, Resolved | NestCloudError>();
+  readonly #resolving = new Set<Entry>();
+
+  constructor(
+    sources: readonly PropertySource[],
+    ambient: Ambient = { variables: new Map(), random: new RandomValues() },
+  ) {
+    this.#index = new PropertyIndex(sources);
+    this.#ambient = ambient;
+  }
+
+  get entries(): readonly Entry[] {
+    return this.#index.entries;
+  }
+
+  /** Every entry that sets the key, the winner first. */
+  find(key: string): Entry[] {
+    return this.#index.find(key);
+  }
+
+  /** Throws for a placeholder that cannot be resolved. */
+  read(key: string, depth = 0): Resolved | undefined {
+    const entries = this.find(key);
+    if (!VARIABLE_STYLE.test(key)) return entries[0] && this.valueOf(entries[0], depth);
+    // Such a name is taken to the letter, or `port: ${PORT:8080}` would refer to itself.
+    const variable = this.#ambient.variables.get(key);
+    const entry = entries.find(({ property }) => (property.variable ?? spell(property.path)) === key);
+    if (variable !== undefined && !entry) return { text: variable, secret: false };
+    return entry && this.valueOf(entry, depth);
+  }
+
+  valueOf(entry: Entry, depth = 0): Resolved {
+    const { property, source } = entry;
+    if (source.literal || !property.value.includes('${'))
+      return { text: property.value, secret: source.secret ?? false };
+    const known = this.#resolved.get(entry) ?? this.#resolve(entry, depth);
+    if (known instanceof NestCloudError) throw known;
+    return known;
+  }
+
+  #resolve(entry: Entry, depth: number): Resolved | NestCloudError {
+    const subject = describeEntry(entry);
+    if (this.#resolving.has(entry)) {
+      return new NestCloudError(
+        'PLACEHOLDER_CYCLE',
+        `${subject} refers back to itself through placeholders. Give one of those keys a value of its own.`,
+      );
+    }
+    let draws = 0;
+    const lookUp = (name: string, nextDepth: number): Resolved | undefined => {
+      const drawn = name.startsWith('random.')
+        ? this.#ambient.random.get(name, `${entry.property.id} ${draws++}`)
+        : undefined;
+      return drawn === undefined ? this.read(name, nextDepth) : { text: drawn, secret: false };
+    };
+    this.#resolving.add(entry);
+    try {
+      const { text, secret } = expand(entry.property.value, { subject, lookUp }, depth);
+      const resolved = { text, secret: secret || (entry.source.secret ?? false) };
+      this.#resolved.set(entry, resolved);
+      return resolved;
+    } catch (error) {
+      if (!(error instanceof NestCloudError)) throw error;
+      const failure = entry.source.secret
+        ? new NestCloudError(
+            error.code,
+            `${subject} has a placeholder that cannot be resolved. Write \\\${ for a literal \${.`,
+          )
+        : error;
+      // Deeper down, the same entry may fail only because of the depth at which it was reached.
+      if (depth === 0) this.#resolved.set(entry, failure);
+      return failure;
+    } finally {
+      this.#resolving.delete(entry);
+    }
+  }
+}
+
+export function describeEntry(entry: Entry): string {
+  return `${quote(spell(entry.property.path))} (${describePlace(entry)})`;
+}
