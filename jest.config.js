@@ -2,6 +2,7 @@ export default {
   roots: ['libs', 'test'],
   testMatch: ['**/*.spec.ts'],
   testPathIgnorePatterns: ['<rootDir>/test/cluster/'],
+  reporters: ['default', '<rootDir>/test/support/skip-reporter.js'],
   testTimeout: 30_000,
   setupFiles: ['<rootDir>/test/support/isolate.ts'],
   extensionsToTreatAsEsm: ['.ts'],
