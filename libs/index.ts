@@ -1,3 +1,4 @@
 export * from 'nest-cloud-kubernetes/core';
 export * from 'nest-cloud-kubernetes/environment';
 export * from 'nest-cloud-kubernetes/profile';
+export * from 'nest-cloud-kubernetes/kubernetes';

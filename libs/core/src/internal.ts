@@ -11,3 +11,4 @@ export * from './operations/contributions.js';
 export { backoffMs, type BackoffOptions } from './time/backoff.js';
 export { DURATION_FORMS, readDuration } from './time/duration.js';
 export { pause } from './time/pause.js';
+export { withoutRepeats } from './quiet-log.js';

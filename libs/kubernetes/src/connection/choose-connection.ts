@@ -1,0 +1,91 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { hostAndPort, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { type BootEnvironment, readText } from 'nest-cloud-kubernetes/environment/internal';
+import type { ClientSettings } from '../settings.js';
+import type { Connection, Credentials } from './connection.js';
+import { kubeconfigConnection } from './kubeconfig.js';
+import type { ServiceAccount } from './service-account.js';
+
+const API_SERVICE_NAME = /^kubernetes(\.default(\.svc(\.cluster\.local)?)?)?$/;
+
+/** A named URL, else a named kubeconfig, else the pod's service account, else `~/.kube/config`. Never a guess. */
+export async function chooseConnection(
+  client: ClientSettings,
+  boot: BootEnvironment,
+  account: ServiceAccount,
+): Promise<Connection> {
+  const base = await baseConnection(client, boot, account);
+  // A mistyped file name should stop the boot, not the first request.
+  namedTls(client);
+  return {
+    ...base,
+    async readCredentials(rejected) {
+      const { headers, tls, proxy } = await base.readCredentials(rejected);
+      const token = client.oauthToken?.trim();
+      return {
+        headers: token ? { ...headers, authorization: `Bearer ${token}` } : headers,
+        tls: { ...tls, ...namedTls(client) },
+        proxy,
+      };
+    },
+  };
+}
+
+async function baseConnection(
+  client: ClientSettings,
+  boot: BootEnvironment,
+  account: ServiceAccount,
+): Promise<Connection> {
+  const podUrl = boot.inPod
+    ? new URL(
+        `https://${hostAndPort(boot.variable('KUBERNETES_SERVICE_HOST') ?? '', boot.variable('KUBERNETES_SERVICE_PORT') ?? '')}`,
+      )
+    : undefined;
+  const asPod = (url: URL): Connection => ({
+    url,
+    origin: 'the service account',
+    namespace: undefined,
+    readCredentials: async () =>
+      account.credentials(!client.oauthToken && !client.clientCertFile && !client.clientCertData),
+  });
+
+  if (client.masterUrl) {
+    const url = new URL(client.masterUrl);
+    // The pod's token goes to the pod's own API server, and to no other address.
+    const isOwn =
+      podUrl && url.protocol === 'https:' && (url.host === podUrl.host || API_SERVICE_NAME.test(url.hostname));
+    if (isOwn) return asPod(url);
+    return {
+      url,
+      origin: 'the client settings',
+      namespace: undefined,
+      readCredentials: async () => ({ headers: {}, tls: {} }),
+    };
+  }
+  const kubeconfig = client.kubeconfig || boot.variable('KUBECONFIG');
+  if (podUrl && !kubeconfig && !client.context) return asPod(podUrl);
+  return kubeconfigConnection(kubeconfig ?? join(homedir(), '.kube', 'config'), client.context);
+}
+
+function namedTls(client: ClientSettings): Credentials['tls'] {
+  const named = {
+    ca: pem(client.caCertData, client.caCertFile),
+    cert: pem(client.clientCertData, client.clientCertFile),
+    key: pem(client.clientKeyData, client.clientKeyFile),
+    rejectUnauthorized: client.trustCerts ? false : undefined,
+  };
+  return Object.fromEntries(Object.entries(named).filter(([, value]) => value !== undefined));
+}
+
+function pem(data: string | undefined, file: string | undefined): string | undefined {
+  if (data) return data.includes('-----BEGIN') ? data : Buffer.from(data, 'base64').toString();
+  const text = file ? readText(file) : undefined;
+  if (file && text === undefined) {
+    throw new NestCloudError(
+      'KUBERNETES_CREDENTIALS',
+      `There is no file ${file}. Correct it under nest.cloud.kubernetes.client.`,
+    );
+  }
+  return text;
+}

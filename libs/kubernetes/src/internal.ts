@@ -1,0 +1,10 @@
+// For the package's other libs. Only what `index.ts` exports is public.
+export * from './index.js';
+export type { ApiCall, ApiClient } from './api/api-client.js';
+export { isPassing, KubernetesApiError, ruleFor } from './api/api-error.js';
+export * from './api/names.js';
+export * from './api/resources.js';
+export { Cluster, HOW_TO_SWITCH_ON } from './cluster.js';
+export { ClusterModule } from './kubernetes.module.js';
+export type { Selection } from './watch/list-and-watch.js';
+export type { Mirror, Mirrored, Update } from './watch/mirror.js';

@@ -1,0 +1,60 @@
+import type { RequestOptions } from 'node:https';
+import type { ApiConstructor, ApiType, KubeConfig } from '@kubernetes/client-node';
+import type { Cluster } from './cluster.js';
+
+const NAME = 'nest-cloud-kubernetes';
+
+/** `@kubernetes/client-node` on the app's own credentials. The library is loaded at the first use. */
+export class KubernetesClient {
+  readonly #cluster: Cluster;
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster;
+  }
+
+  /** Whether Kubernetes is switched on. If not, the methods reject with `KUBERNETES_OFF`. */
+  get enabled(): boolean {
+    return this.#cluster.enabled;
+  }
+
+  get namespace(): string {
+    return this.#cluster.namespace;
+  }
+
+  /** A typed API, as in `api(AppsV1Api)`. */
+  async api<T extends ApiType>(type: ApiConstructor<T>): Promise<T> {
+    return (await this.kubeConfig()).makeApiClient(type);
+  }
+
+  /** For the library's other parts, such as `Exec` and `Log`. It follows the token as it rotates. */
+  async kubeConfig(): Promise<KubeConfig> {
+    const { api, namespace } = this.#cluster;
+    const [{ KubeConfig }, { tls, proxy }] = await Promise.all([import('@kubernetes/client-node'), api.credentials()]);
+    const server = api.url.href.replace(/\/$/, '');
+    const skipTLSVerify = tls.rejectUnauthorized === false || api.url.protocol === 'http:';
+    const config = new KubeConfig();
+    config.loadFromOptions({
+      clusters: [{ name: NAME, server, skipTLSVerify, tlsServerName: tls.servername, proxyUrl: proxy?.url }],
+      users: [{ name: NAME }],
+      contexts: [{ name: NAME, cluster: NAME, user: NAME, namespace }],
+      currentContext: NAME,
+    });
+    config.addAuthenticator({
+      isAuthProvider: () => true,
+      async applyAuthentication(_user, options: RequestOptions) {
+        const {
+          headers: { authorization, ...headers },
+          tls: { ca, cert, key },
+        } = await api.credentials();
+        // The library looks for this header under this spelling.
+        Object.assign(options, {
+          ca,
+          cert,
+          key,
+          headers: Object.assign(headers, options.headers, authorization && { Authorization: authorization }),
+        });
+      },
+    });
+    return config;
+  }
+}
