@@ -1,5 +1,5 @@
 export default {
-  roots: ['libs', 'test'],
+  roots: ['libs', 'scripts', 'test'],
   testMatch: ['**/*.spec.ts'],
   testPathIgnorePatterns: ['<rootDir>/test/cluster/'],
   reporters: ['default', '<rootDir>/test/support/skip-reporter.js'],
