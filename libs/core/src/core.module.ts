@@ -6,11 +6,18 @@ import {
   type OnApplicationBootstrap,
   type OnApplicationShutdown,
 } from '@nestjs/common';
+import { of } from 'rxjs';
 import { CompositeDiscoveryClient } from './discovery/composite-discovery-client.js';
 import { PlatformBackends, RegistryBackends } from './discovery/discovery-backend.js';
 import { DiscoveryClient } from './discovery/discovery-client.js';
 import { Availability } from './operations/availability.js';
 import { Contributions } from './operations/contributions.js';
+
+function createDiscoveryClient(platform?: PlatformBackends, registry?: RegistryBackends): CompositeDiscoveryClient {
+  const client = new CompositeDiscoveryClient(new Logger('Discovery'));
+  (platform?.backends ?? of([])).subscribe((backends) => client.use([...backends, ...(registry?.backends ?? [])]));
+  return client;
+}
 
 /** What the modules share. Each of them imports it, and Nest builds it once for each application. */
 @Global()
@@ -24,11 +31,7 @@ import { Contributions } from './operations/contributions.js';
         { token: PlatformBackends, optional: true },
         { token: RegistryBackends, optional: true },
       ],
-      useFactory: (platform?: PlatformBackends, registry?: RegistryBackends) =>
-        new CompositeDiscoveryClient(
-          [...(platform?.backends ?? []), ...(registry?.backends ?? [])],
-          new Logger('Discovery'),
-        ),
+      useFactory: createDiscoveryClient,
     },
     { provide: DiscoveryClient, useExisting: CompositeDiscoveryClient },
   ],

@@ -8,6 +8,7 @@ import { Environment, type EnvironmentStatus } from './environment.js';
 import type { ExternalSources } from './external-sources.js';
 import { changedKeys } from './properties/changed-keys.js';
 import { keysOf, type Origin, originOf } from './properties/origin.js';
+import { redact } from './properties/redact.js';
 import type { Snapshot } from './properties/snapshot.js';
 import { Reader } from './reader.js';
 import type { Settings } from './settings/define-settings.js';
@@ -23,6 +24,7 @@ export class LayeredEnvironment extends Environment {
   readonly #boot: BootEnvironment;
   readonly #external: ExternalSources | undefined;
   readonly #log: Log;
+  readonly #plainLog: Log;
   #reader: Reader;
   #history: Omit<EnvironmentStatus, 'stale' | 'sources'> = {
     refusal: undefined,
@@ -49,10 +51,11 @@ export class LayeredEnvironment extends Environment {
   constructor(boot: BootEnvironment, external: ExternalSources | undefined, log: Log) {
     super();
     this.profiles = boot.profiles;
-    this.changes = guarded(this.#changes, log);
     this.#boot = boot;
     this.#external = external;
-    this.#log = log;
+    this.#plainLog = log;
+    this.#log = this.redacting(log);
+    this.changes = guarded(this.#changes, this.#log);
     this.#reader = this.#readSources();
   }
 
@@ -118,6 +121,20 @@ export class LayeredEnvironment extends Environment {
     return keys;
   }
 
+  /** A log for errors from users' code, which may quote the settings that it was given. */
+  redacting(log: Log): Log {
+    return {
+      log: (line) => log.log(line),
+      warn: (line) => log.warn(this.redact(line)),
+      error: (line) => log.error(this.redact(line)),
+    };
+  }
+
+  /** The text without any Secret's value. */
+  redact(text: string): string {
+    return redact(this.snapshot, text);
+  }
+
   async close(): Promise<void> {
     await this.#external?.close();
     for (const binding of this.#bindings) binding.close();
@@ -134,7 +151,8 @@ export class LayeredEnvironment extends Environment {
       const refusal = messageOf(error);
       if (refusal !== this.#history.refusal) {
         this.#history = { ...this.#history, refusal, refusals: this.#history.refusals + 1 };
-        this.#log.error(`An edit was refused, and the last good values stay. ${refusal}`);
+        // Not redacted: our own messages hold no Secret, and the names of objects must stay readable.
+        this.#plainLog.error(`An edit was refused, and the last good values stay. ${refusal}`);
       }
       throw error;
     }

@@ -5,7 +5,6 @@ import { IdleCache } from '../idle-cache.js';
 import type { Log } from '../log.js';
 import type { DiscoveryBackend, HostClaim } from './discovery-backend.js';
 import { DiscoveryClient, type FollowedService } from './discovery-client.js';
-import { firstWithInstances } from './first-with-instances.js';
 import { CLOSED, Lookup } from './lookup.js';
 import type { ServiceInstance } from './service-instance.js';
 import { absent, type ServiceQuery, type ServiceState } from './service-state.js';
@@ -15,17 +14,25 @@ const UNDER_SVC = /^[^.]+\.[^.]+\.svc(\.|$)/;
 
 /** The one `DiscoveryClient`: it stands in front of every backend. */
 export class CompositeDiscoveryClient extends DiscoveryClient {
-  readonly backends: readonly string[];
-  readonly #backends: readonly DiscoveryBackend[];
   readonly #lookups = new IdleCache<Lookup>();
   readonly #log: Log;
+  readonly #noteVacant = (query: ServiceQuery): void => this.#lookups.noteVacant(keyOf(query));
+  #backends: readonly DiscoveryBackend[] = [];
   #closed = false;
 
-  constructor(backends: readonly DiscoveryBackend[], log: Log) {
+  constructor(log: Log) {
     super();
-    this.backends = backends.map((backend) => backend.name);
-    this.#backends = backends;
     this.#log = log;
+  }
+
+  get backends(): readonly string[] {
+    return this.#backends.map((backend) => backend.name);
+  }
+
+  /** Moves every look-up to these backends. */
+  use(backends: readonly DiscoveryBackend[]): void {
+    this.#backends = backends;
+    for (const lookup of this.#lookups.values()) lookup.follow(backends);
   }
 
   async getServices(only?: string): Promise<readonly string[]> {
@@ -40,7 +47,7 @@ export class CompositeDiscoveryClient extends DiscoveryClient {
   }
 
   getInstances(serviceId: string): Promise<readonly ServiceInstance[]> {
-    return (this.#lookups.get(serviceId) ?? this.#lookup(serviceId)).instances();
+    return (this.#lookups.get(serviceId) ?? this.#lookup({ serviceId })).instances();
   }
 
   getState(query: string | ServiceQuery): Promise<ServiceState> {
@@ -85,18 +92,22 @@ export class CompositeDiscoveryClient extends DiscoveryClient {
 
   #lookup(asked: string | ServiceQuery): Lookup {
     const query = typeof asked === 'object' && asked !== null ? asked : { serviceId: asked };
-    const { serviceId, port = '', scheme = '' } = query;
+    const { serviceId } = query;
     if (this.#closed) return answered(query, CLOSED);
     // The name may come straight from a request, so it may not even be text.
     if (typeof serviceId !== 'string' || !SERVICE_ID.test(serviceId)) return answered(query, invalidName(serviceId));
 
-    const key = port === '' && scheme === '' ? serviceId : `${scheme}://${serviceId}:${port}`;
+    const key = keyOf(query);
     const known = this.#lookups.get(key);
     if (known) return known;
-    const lookup = this.#lookups.add(key, new Lookup(query));
-    lookup.start(firstWithInstances(this.#backends, query), () => this.#lookups.noteVacant(key));
+    const lookup = this.#lookups.add(key, new Lookup(query, this.#noteVacant));
+    lookup.follow(this.#backends);
     return lookup;
   }
+}
+
+function keyOf({ serviceId, port = '', scheme = '' }: ServiceQuery): string {
+  return port === '' && scheme === '' ? serviceId : `${scheme}://${serviceId}:${port}`;
 }
 
 function answered(query: ServiceQuery, state: ServiceState): Lookup {

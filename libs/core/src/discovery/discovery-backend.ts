@@ -19,7 +19,8 @@ export interface DiscoveryBackend {
 
 /** The backends of `DiscoveryModule`, in order. They are asked first. */
 export abstract class PlatformBackends {
-  abstract readonly backends: readonly DiscoveryBackend[];
+  /** The current ones at once, then new ones whenever the settings change. */
+  abstract readonly backends: Observable<readonly DiscoveryBackend[]>;
 }
 
 /** The backends of a registry's module, such as Eureka's. */

@@ -1,43 +1,60 @@
-import { catchError, defer, map, Observable, of, type Subscription } from 'rxjs';
+import type { Subscription } from 'rxjs';
 import { messageOf, NestCloudError } from '../errors.js';
 import type { DiscoveryBackend } from './discovery-backend.js';
 import { absent, type ServiceQuery, type ServiceState } from './service-state.js';
 
-const NO_BACKEND = absent(
-  'switched-off',
-  'No discovery backend is on. Import DiscoveryModule.forRoot() and enable it.',
-);
+export interface StateListener {
+  next(state: ServiceState): void;
+}
 
-/** Follows the first backend, and each later one only while all before it have no instances. */
-export function firstWithInstances(
-  backends: readonly DiscoveryBackend[],
-  query: ServiceQuery,
-): Observable<ServiceState> {
-  const [backend, ...others] = backends;
-  if (!backend) return of(NO_BACKEND);
-  if (others.length === 0) return statesOf(backend, query);
-  return new Observable((subscriber) => {
-    let own: ServiceState;
-    let later: ServiceState | undefined;
-    let fallback: Subscription | undefined;
-    const publish = (): void => later && subscriber.next(moreTelling(own, later));
-    subscriber.add(() => fallback?.unsubscribe());
-    return statesOf(backend, query).subscribe((state) => {
-      own = state;
-      if (state.instances.length > 0) {
-        fallback?.unsubscribe();
-        fallback = later = undefined;
-        subscriber.next(state);
-      } else if (fallback) {
-        publish();
-      } else {
-        fallback = firstWithInstances(others, query).subscribe((next) => {
-          later = next;
-          publish();
-        });
-      }
-    });
-  });
+const NO_BACKEND = absent('switched-off', 'No discovery backend is on. Import DiscoveryModule.forRoot().');
+
+/**
+ * Follows one backend, and the later ones only while it has no instances. An app may hold thousands of these, and
+ * a chain of RxJS operators for each would outweigh the instances.
+ */
+export class FirstWithInstances {
+  readonly #subscription: Subscription | undefined;
+  #own = NO_BACKEND;
+  #later: ServiceState | undefined;
+  #fallback: FirstWithInstances | undefined;
+
+  constructor(
+    private readonly backends: readonly DiscoveryBackend[],
+    private readonly query: ServiceQuery,
+    private readonly listener: StateListener,
+  ) {
+    try {
+      if (backends[0]) this.#subscription = backends[0].follow(query).subscribe(this);
+      else listener.next(NO_BACKEND);
+    } catch (error) {
+      this.error(error);
+    }
+  }
+
+  next(state: ServiceState): void {
+    this.#own = { ...state, backend: this.backends[0]?.name };
+    if (state.instances.length > 0 || this.backends.length === 1) {
+      this.#fallback?.close();
+      this.#fallback = this.#later = undefined;
+      this.listener.next(this.#own);
+    } else if (!this.#fallback) {
+      const next = (later: ServiceState): void => this.listener.next(moreTelling(this.#own, (this.#later = later)));
+      this.#fallback = new FirstWithInstances(this.backends.slice(1), this.query, { next });
+    } else if (this.#later) {
+      this.listener.next(moreTelling(this.#own, this.#later));
+    }
+  }
+
+  error(cause: unknown): void {
+    const message = `The discovery backend "${this.backends[0]?.name}" failed: ${messageOf(cause)}`;
+    this.next(absent('lookup-failed', message, new NestCloudError('DISCOVERY_FAILED', message, { cause })));
+  }
+
+  close(): void {
+    this.#subscription?.unsubscribe();
+    this.#fallback?.close();
+  }
 }
 
 /** "None of its pods is ready" tells more than "Kubernetes is off", and that more than "never heard of it". */
@@ -47,15 +64,5 @@ function moreTelling(earlier: ServiceState, later: ServiceState): ServiceState {
     if (absence?.reason === 'switched-off') return 1;
     return !absence || absence.reason === 'unknown-service' ? 0 : 2;
   };
-  return weight(later) > weight(earlier) ? later : earlier;
-}
-
-function statesOf(backend: DiscoveryBackend, query: ServiceQuery): Observable<ServiceState> {
-  return defer(() => backend.follow(query)).pipe(
-    catchError((cause: unknown) => {
-      const message = `The discovery backend "${backend.name}" failed: ${messageOf(cause)}`;
-      return of(absent('lookup-failed', message, new NestCloudError('DISCOVERY_FAILED', message, { cause })));
-    }),
-    map((state) => ({ ...state, backend: backend.name })),
-  );
+  return weight(later) > weight(earlier) || weight(earlier) === 0 ? later : earlier;
 }

@@ -1,6 +1,8 @@
-import { Observable, type Subscriber, type Subscription } from 'rxjs';
+import { Observable, type Subscriber } from 'rxjs';
 import { NestCloudError } from '../errors.js';
 import type { Cached } from '../idle-cache.js';
+import type { DiscoveryBackend } from './discovery-backend.js';
+import { FirstWithInstances, type StateListener } from './first-with-instances.js';
 import type { ServiceInstance } from './service-instance.js';
 import { absent, type ServiceQuery, type ServiceState } from './service-state.js';
 
@@ -12,18 +14,22 @@ export const CLOSED: ServiceState = absent(
 );
 
 /** One subscription to the backends, shared by all who ask the same question. */
-export class Lookup implements Cached {
+export class Lookup implements Cached, StateListener {
   state: ServiceState | undefined;
-  readonly #subscribers = new Set<Pick<Subscriber<ServiceState>, 'next' | 'complete'>>();
-  #subscription: Subscription | undefined;
-  #first: Promise<ServiceState> | undefined;
+  #subscribers: Set<Subscriber<ServiceState>> | undefined;
+  #source: FirstWithInstances | undefined;
+  #first: { readonly promise: Promise<ServiceState>; readonly resolve: (state: ServiceState) => void } | undefined;
   #instances: Promise<readonly ServiceInstance[]> | undefined;
 
-  constructor(readonly query: ServiceQuery) {}
+  constructor(
+    readonly query: ServiceQuery,
+    private readonly onVacant?: (query: ServiceQuery) => void,
+  ) {}
 
   get busy(): boolean {
+    if (!this.state || this.#subscribers?.size) return true;
     // A stale list could not be fetched again.
-    return this.#subscribers.size > 0 || (this.state?.stale === true && this.state.instances.length > 0);
+    return this.state.stale && this.state.instances.length > 0;
   }
 
   get vacant(): boolean {
@@ -31,26 +37,19 @@ export class Lookup implements Cached {
     return reason === 'unknown-service' || reason === 'switched-off' || reason === 'lookup-failed';
   }
 
-  start(states: Observable<ServiceState>, onVacant: () => void): void {
-    this.#subscription = states.subscribe((state) => {
-      this.#publish(state);
-      if (this.vacant) onVacant();
-    });
+  /** Replaces the backends. The state stays until the new ones give theirs. */
+  follow(backends: readonly DiscoveryBackend[]): void {
+    this.#source?.close();
+    this.#source = new FirstWithInstances(backends, this.query, this);
   }
 
   current(): Promise<ServiceState> {
     if (this.state) return Promise.resolve(this.state);
-    return (this.#first ??= new Promise((resolve) => {
-      const waiter = {
-        next: (state: ServiceState): void => {
-          this.#subscribers.delete(waiter);
-          this.#first = undefined;
-          resolve(state);
-        },
-        complete: (): void => resolve(CLOSED),
-      };
-      this.#subscribers.add(waiter);
-    }));
+    if (!this.#first) {
+      let resolve!: (state: ServiceState) => void;
+      this.#first = { promise: new Promise((settle) => (resolve = settle)), resolve };
+    }
+    return this.#first.promise;
   }
 
   /** The same promise until the state changes, so that a warm look-up allocates nothing. */
@@ -60,23 +59,31 @@ export class Lookup implements Cached {
 
   states(): Observable<ServiceState> {
     return new Observable((subscriber) => {
-      this.#subscribers.add(subscriber);
+      (this.#subscribers ??= new Set()).add(subscriber);
       if (this.state) subscriber.next(this.state);
-      return () => this.#subscribers.delete(subscriber);
+      return () => this.#subscribers?.delete(subscriber);
     });
   }
 
-  close(): void {
-    this.#subscription?.unsubscribe();
-    for (const subscriber of this.#subscribers) subscriber.complete();
-  }
-
-  #publish(state: ServiceState): void {
+  next(received: ServiceState): void {
+    // Failing to find out is no reason to forget what was known.
+    const lastGood =
+      received.absence?.reason === 'lookup-failed' && this.state?.instances.length ? this.state : undefined;
+    if (lastGood?.stale) return;
+    const state = Object.freeze(lastGood ? { ...lastGood, stale: true } : received);
     Object.freeze(state.instances);
     this.state = state;
-    this.#instances = undefined;
+    this.#first?.resolve(state);
+    this.#first = this.#instances = undefined;
     // A copy, since one who subscribes from within a handler has been given this state already.
-    for (const subscriber of Array.from(this.#subscribers)) subscriber.next(state);
+    for (const subscriber of Array.from(this.#subscribers ?? [])) subscriber.next(state);
+    if (this.vacant) this.onVacant?.(this.query);
+  }
+
+  close(): void {
+    this.#source?.close();
+    this.#first?.resolve(CLOSED);
+    for (const subscriber of this.#subscribers ?? []) subscriber.complete();
   }
 }
 

@@ -21,6 +21,7 @@ export interface Activation {
 export const EXTENSIONS: readonly string[] = ['json', 'yaml', 'yml', 'properties'];
 
 const ON_PROFILE = /^nest\.(config\.activate\.onprofile|profiles)(\.\d+)?$/;
+const NOT_UTF8 = 'this is not UTF-8 text. Save the file as UTF-8.';
 const ON_PLATFORM = 'nest.config.activate.oncloudplatform';
 
 /** A file name's stem and extension, if it is in a format that can be read. */
@@ -33,9 +34,12 @@ export function splitFileName(fileName: string): { stem: string; extension: stri
 export function parseDocuments(source: SourceText, extension: string): ConfigDocument[] {
   // A ConfigMap made from a file keeps that file's BOM and line ends.
   const clean = { ...source, text: source.text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n') };
-  if (clean.text.includes('\0')) throw syntaxError(source, 1, 'this is not UTF-8 text. Save it as UTF-8.');
+  if (clean.text.includes('\0')) throw syntaxError(source, 1, NOT_UTF8);
   const documents =
     extension === 'properties' ? parseJavaProperties(clean) : parseYaml(clean, extension === 'json' ? 'json' : 'yaml');
+  // What the decoder leaves of bytes in another encoding. In a comment they do no harm.
+  const garbled = documents.flat().find(({ id, value }) => id.includes('\uFFFD') || value.includes('\uFFFD'));
+  if (garbled) throw syntaxError(source, garbled.line ?? 1, NOT_UTF8);
   return documents.map((properties) => ({
     name: source.name,
     secret: source.secret,

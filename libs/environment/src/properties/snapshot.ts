@@ -1,7 +1,7 @@
 import { NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
-import { spell } from './key.js';
+import { idOf, spell } from './key.js';
 import { expand, type Resolved } from './placeholders.js';
-import type { PropertySource } from './property.js';
+import { depthBelow, type PropertySource } from './property.js';
 import { describePlace, type Entry, PropertyIndex } from './property-index.js';
 import { RandomValues } from './random-values.js';
 
@@ -36,6 +36,15 @@ export class Snapshot {
   /** Every entry that sets the key, the winner first. */
   find(key: string): Entry[] {
     return this.#index.find(key);
+  }
+
+  /** Whether the key is set, or a source other than the variables sets keys below it. */
+  hasUnder(key: string): boolean {
+    const id = idOf(key);
+    return (
+      this.find(key).length > 0 ||
+      this.entries.some(({ property }) => !property.variable && depthBelow(property, id) > 0)
+    );
   }
 
   /** Throws for a placeholder that cannot be resolved. */

@@ -13,6 +13,8 @@ export interface Selection {
   readonly labelSelector?: string | undefined;
   /** The rule that a 403 asks for, if it is not the least that this selection needs. */
   readonly access?: Access;
+  /** Being refused from the start is no fault: it is not logged, and seldom tried again. */
+  readonly expectsForbidden?: boolean;
 }
 
 /** A list comes as `relist`, its pages, then `listed`; only then is it whole. */
@@ -36,6 +38,7 @@ const HEALTHY_WATCH_MS = 2000;
 const LONG_WATCH = { least: 240, spread: 50 };
 const SHORT_WATCH = { least: 8, spread: 4 };
 const WATCH_GRACE_MS = 3000;
+const EXPECTED_REFUSAL_PAUSE_MS = 300_000;
 
 /** The one list-and-watch loop. It never throws, and ends only on `signal`. */
 export async function* listAndWatch(api: ApiClient, selection: Selection, signal: AbortSignal): AsyncGenerator<Change> {
@@ -68,6 +71,9 @@ export async function* listAndWatch(api: ApiClient, selection: Selection, signal
       (error instanceof KubernetesApiError && error.expired) || error.code === 'KUBERNETES_BAD_RESPONSE';
     if (mustRelist) feed.version = undefined;
     yield { type: 'failure', error };
+    if (selection.expectsForbidden && !feed.hasListed && error.code === 'KUBERNETES_FORBIDDEN') {
+      await pause(EXPECTED_REFUSAL_PAUSE_MS, signal);
+    }
     // Counted apart, so that the relist which ends an outage does not wait as long as the outage's last retry.
     const backoff = backoffMs(mustRelist ? ++relists : ++failures, BACKOFF);
     await pause(error instanceof KubernetesApiError ? error.retryAfterMs + backoff : backoff, signal);
@@ -77,6 +83,7 @@ export async function* listAndWatch(api: ApiClient, selection: Selection, signal
 /** The two phases of the protocol, and the resource version that joins them. */
 class Feed {
   version: string | undefined;
+  hasListed = false;
   readonly #call: Omit<ApiCall, 'verb'>;
 
   constructor(
@@ -138,6 +145,7 @@ class Feed {
       yield { type: 'page', objects: page.items ?? [] };
     } while (page.metadata.continue);
     this.version = page.metadata.resourceVersion;
+    this.hasListed = true;
     yield { type: 'listed' };
   }
 }

@@ -22,8 +22,6 @@ export interface MirrorOptions<Raw extends ApiObject, T extends Mirrored> extend
   onChange(updates: readonly Update<T>[]): void;
   /** How long passing failures may delay the first list before the mirror counts as settled without it. */
   readonly patienceMs: number;
-  /** Its user reports a 403, so it is not logged here. */
-  readonly expectsForbidden?: boolean;
 }
 
 /** A local copy of some objects that follows the API server, and keeps its last good state through any failure. */
@@ -134,7 +132,7 @@ export class Mirror<Raw extends ApiObject, T extends Mirrored> {
   #fail(error: NestCloudError): void {
     const isRoutine =
       error instanceof KubernetesApiError &&
-      (error.expired || (error.status === 403 && this.#options.expectsForbidden));
+      (error.expired || (error.status === 403 && this.#options.expectsForbidden && !this.synced));
     if (!isRoutine) this.#log.warn(error.message);
     if (!isPassing(error)) {
       this.settled = true;

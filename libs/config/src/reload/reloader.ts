@@ -1,0 +1,74 @@
+import type { Log } from 'nest-cloud-kubernetes/core/internal';
+import type { LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
+import type { Observable } from 'rxjs';
+import type { ReloadSettings } from '../settings.js';
+
+// Edits that never pause are still applied.
+const MAX_DEBOUNCES = 10;
+
+/** Turns edits into reloads, or into a graceful stop. */
+export class Reloader {
+  #debounce: NodeJS.Timeout | undefined;
+  #firstEditAt = 0;
+  #stop: NodeJS.Timeout | undefined;
+
+  constructor(
+    edits: Observable<void>,
+    private readonly environment: LayeredEnvironment,
+    private readonly settings: ReloadSettings,
+    private readonly log: Log,
+  ) {
+    edits.subscribe({
+      next: () => this.#onEdit(),
+      complete: () => {
+        clearTimeout(this.#debounce);
+        clearTimeout(this.#stop);
+      },
+    });
+  }
+
+  #onEdit(): void {
+    if (!this.#debounce) {
+      this.#firstEditAt = performance.now();
+      this.#debounce = setTimeout(() => this.#reload(), this.settings.debounce).unref();
+    } else if (performance.now() - this.#firstEditAt < MAX_DEBOUNCES * this.settings.debounce) {
+      this.#debounce.refresh();
+    }
+  }
+
+  #reload(): void {
+    this.#debounce = undefined;
+    const swaps = this.settings.strategy === 'refresh';
+    const changed = this.#changedKeys(swaps);
+    if (swaps) return;
+    if (changed.length > 0) return this.#planStop();
+    // The edit was undone, or a bad one followed, with which the app could not start again.
+    if (this.#stop) this.log.log('The planned stop is called off.');
+    clearTimeout(this.#stop);
+    this.#stop = undefined;
+  }
+
+  #changedKeys(apply: boolean): readonly string[] {
+    try {
+      return this.environment.reload(apply);
+    } catch {
+      // The environment has logged the refusal, and health shows it.
+      return [];
+    }
+  }
+
+  #planStop(): void {
+    if (this.#stop) return;
+    const delayMs = Math.random() * this.settings.maxWaitForRestart;
+    this.log.log(`The configuration changed: stopping in ${Math.round(delayMs / 1000)} s, to be restarted with it.`);
+    this.#stop = setTimeout(() => this.#stopGracefully(), delayMs).unref();
+  }
+
+  #stopGracefully(): void {
+    if (process.listenerCount('SIGTERM') > 0) return void process.kill(process.pid, 'SIGTERM');
+    // Without a handler, requests would be cut off, and as PID 1 the signal would do nothing at all.
+    this.log.error('The reload strategy "shutdown" needs enableGracefulShutdown(app). Reloading in place instead.');
+    this.#stop = undefined;
+    this.#changedKeys(true);
+  }
+}

@@ -1,0 +1,135 @@
+import type { V1ConfigMap } from '@kubernetes/client-node';
+import { type Log, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { type Cluster, type Mirror, type Mirrored, SECRETS } from 'nest-cloud-kubernetes/kubernetes/internal';
+import type { KeySet } from './key-layers.js';
+import { describeSource, type PlannedSource } from './plan.js';
+
+interface DataObject extends Mirrored {
+  readonly name: string;
+  readonly data: ReadonlyMap<string, string | Buffer>;
+}
+
+export interface ApiSourceOptions {
+  readonly watch: boolean;
+  readonly patienceMs: number;
+  readonly onChange: () => void;
+  readonly log: Log;
+}
+
+/** A planned ConfigMap or Secret, as the API server last showed it. */
+export class ApiSource {
+  readonly #cluster: Cluster;
+  readonly #plan: PlannedSource;
+  readonly #options: ApiSourceOptions;
+  #mirror: Mirror<V1ConfigMap, DataObject> | undefined;
+  #fetching: { readonly done: Promise<void>; readonly cancel: () => void } | undefined;
+  #lastFetchFailed = false;
+
+  constructor(cluster: Cluster, plan: PlannedSource, options: ApiSourceOptions) {
+    this.#cluster = cluster;
+    this.#plan = plan;
+    this.#options = options;
+  }
+
+  get stale(): boolean {
+    return this.#options.watch
+      ? this.#mirror?.synced === true && this.#mirror.error !== undefined
+      : this.#lastFetchFailed;
+  }
+
+  /** Lists the objects anew. If that fails, the last ones stay. */
+  fetch(): Promise<void> {
+    if (this.#fetching) return this.#fetching.done;
+    let cancel!: () => void;
+    const done = new Promise<void>((resolve, reject) => {
+      const mirror = this.#open(() => {
+        if (mirror === this.#mirror) return this.#options.onChange();
+        if (!mirror.settled) return;
+        this.#fetching = undefined;
+        const failure = this.#adopt(mirror);
+        if (failure) reject(failure);
+        else resolve();
+      });
+      cancel = () => {
+        mirror.close();
+        reject(new NestCloudError('CLOSED', `The application closed while reading the ${describeSource(this.#plan)}.`));
+      };
+    });
+    this.#fetching = { done, cancel };
+    return done;
+  }
+
+  /** Throws if a required source is absent. */
+  keySets(): KeySet[] {
+    const { resource, namespace, baseName, prefix, need } = this.#plan;
+    const objects = [...(this.#mirror?.items ?? [])].sort((a, b) => (a.name < b.name ? -1 : 1));
+    if (objects.length === 0 && need === 'required') {
+      throw new NestCloudError(
+        'CONFIG_SOURCE_MISSING',
+        `There is no ${describeSource(this.#plan)}. Create it, or mark the source as optional.`,
+      );
+    }
+    const secret = resource === SECRETS;
+    return objects.map(({ name, data }) => ({
+      title: `${resource.kind} ${namespace}/${name}`,
+      data,
+      baseName,
+      prefix: prefix === true ? (baseName ?? name) : prefix || undefined,
+      secret,
+      literal: secret,
+      chomp: secret,
+    }));
+  }
+
+  close(): void {
+    this.#fetching?.cancel();
+    this.#mirror?.close();
+  }
+
+  #open(onChange: () => void): Mirror<V1ConfigMap, DataObject> {
+    const { resource, namespace, name, labelSelector, need } = this.#plan;
+    return this.#cluster.mirror({
+      resource,
+      namespace,
+      name,
+      labelSelector,
+      expectsForbidden: need === 'implied',
+      patienceMs: this.#options.patienceMs,
+      project: (object) => project(object, resource === SECRETS),
+      onChange,
+    });
+  }
+
+  #adopt(mirror: Mirror<V1ConfigMap, DataObject>): NestCloudError | undefined {
+    const { error } = mirror;
+    const isDenied = error?.code === 'KUBERNETES_FORBIDDEN' || error?.code === 'KUBERNETES_CREDENTIALS';
+    const isSkipped = isDenied && this.#plan.need === 'implied' && !this.#mirror?.synced;
+    this.#lastFetchFailed = error !== undefined && !isSkipped;
+    if (error && this.#lastFetchFailed) {
+      mirror.close();
+      return new NestCloudError(error.code, `Cannot read the ${describeSource(this.#plan)}. ${error.message}`, {
+        cause: error,
+      });
+    }
+    if (isSkipped && !this.#mirror)
+      this.#options.log.log(`Not reading the ${describeSource(this.#plan)}, which may not exist. ${error?.message}`);
+    this.#mirror?.close();
+    this.#mirror = mirror;
+    // Without a token, none will turn up.
+    if (!this.#options.watch || error?.code === 'KUBERNETES_CREDENTIALS') mirror.close();
+    return undefined;
+  }
+}
+
+function project({ metadata, data, binaryData }: V1ConfigMap, isSecret: boolean): DataObject {
+  const entries = (map: Record<string, string> | undefined, isBase64: boolean): [string, string | Buffer][] =>
+    Object.entries(map ?? {}).map(([key, value]) => [
+      key,
+      isBase64 ? Buffer.from(String(value ?? ''), 'base64') : String(value ?? ''),
+    ]);
+  return {
+    name: metadata?.name ?? '',
+    resourceVersion: metadata?.resourceVersion,
+    data: new Map([...entries(data, isSecret), ...entries(binaryData, true)]),
+  };
+}

@@ -1,0 +1,4 @@
+// For the package's other libs. Only what `index.ts` exports is public.
+export * from './index.js';
+export { discoveryAccess } from './access.js';
+export { addressingSettings, type DiscoverySettings, discoverySettings } from './settings.js';

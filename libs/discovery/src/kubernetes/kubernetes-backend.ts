@@ -1,0 +1,98 @@
+import {
+  absent,
+  type DiscoveryBackend,
+  type HostClaim,
+  type Log,
+  messageOf,
+  NestCloudError,
+  quote,
+  type ServiceQuery,
+  type ServiceState,
+} from 'nest-cloud-kubernetes/core/internal';
+import type { Cluster, Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
+import { Observable, of } from 'rxjs';
+import type { Scope } from '../scope.js';
+import type { DiscoverySettings } from '../settings.js';
+import { type FollowerContext, ServiceFollower } from './service-follower.js';
+import { ServiceResolver } from './service-resolver.js';
+import { Watches } from './watches.js';
+
+/** Services and EndpointSlices. Nothing is watched until it is asked for. */
+export class KubernetesBackend implements DiscoveryBackend {
+  readonly name = 'kubernetes';
+  readonly #context: FollowerContext;
+  readonly #due = new Set<ServiceFollower>();
+  readonly #log: Log;
+  #flush: NodeJS.Immediate | undefined;
+
+  constructor(cluster: Cluster, pod: Pod, settings: DiscoverySettings, scope: Scope, log: Log) {
+    const watches = new Watches(cluster, settings, log);
+    const resolver = new ServiceResolver(settings, scope, watches, pod, log);
+    this.#context = { scope, watches, resolver, schedule: (follower) => this.#schedule(follower) };
+    this.#log = log;
+  }
+
+  async getServices(): Promise<readonly string[]> {
+    const { scope, watches } = this.#context;
+    const views = await Promise.all(scope.namespaces.map((namespace) => watches.services(namespace).viewAll()));
+    if (!views.some(({ synced }) => synced)) {
+      throw views[0]?.error ?? new NestCloudError('CLOSED', 'Discovery closed before the services were listed.');
+    }
+    return views.flatMap(({ items }) =>
+      [...items].filter((service) => !service.excludedBy).map((service) => service.name),
+    );
+  }
+
+  follow(query: ServiceQuery): Observable<ServiceState> {
+    const { scope } = this.#context;
+    const target = scope.parse(query.serviceId);
+    if (!target)
+      return of(
+        absent(
+          'unknown-service',
+          `${quote(query.serviceId)} cannot name a Service: those have lower-case letters, digits and "-".`,
+        ),
+      );
+    if (target.namespace !== undefined && !scope.includes(target.namespace)) {
+      return of(
+        absent(
+          'unknown-service',
+          `Discovery does not look in namespace ${target.namespace}. Add it to the discovery setting namespaces.`,
+        ),
+      );
+    }
+    return new Observable((subscriber) => {
+      const follower = new ServiceFollower(this.#context, target, query, subscriber);
+      follower.update();
+      return follower;
+    });
+  }
+
+  claims(host: string): HostClaim {
+    return this.#context.scope.claims(host);
+  }
+
+  close(): void {
+    clearImmediate(this.#flush);
+    this.#context.watches.close();
+  }
+
+  /** Events that arrive together are applied together. */
+  #schedule(follower: ServiceFollower): void {
+    this.#due.add(follower);
+    this.#flush ??= setImmediate(() => {
+      const due = [...this.#due];
+      this.#due.clear();
+      this.#flush = undefined;
+      for (const each of due) this.#update(each);
+    });
+  }
+
+  #update(follower: ServiceFollower): void {
+    try {
+      follower.update();
+    } catch (error) {
+      this.#log.error(`A service keeps its last instances, since its new state could not be read: ${messageOf(error)}`);
+    }
+  }
+}

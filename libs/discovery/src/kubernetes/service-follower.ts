@@ -1,0 +1,129 @@
+import { absent, type ServiceQuery, type ServiceState } from 'nest-cloud-kubernetes/core/internal';
+import type { Subscriber, Unsubscribable } from 'rxjs';
+import type { Scope, ServiceName } from '../scope.js';
+import type { Listener } from './grouped-watch.js';
+import { sameOrNew, type SliceInstances } from './pod-instances.js';
+import { type Followed, Reading } from './reading.js';
+import { type ServiceRecord, titleOf } from './service-record.js';
+import type { ServiceResolver } from './service-resolver.js';
+import type { Watches } from './watches.js';
+
+/** What all followers of one backend share. */
+export interface FollowerContext {
+  readonly scope: Scope;
+  readonly watches: Watches;
+  readonly resolver: ServiceResolver;
+  /** Has `update` called soon, once for any number of changes. */
+  schedule(follower: ServiceFollower): void;
+}
+
+/** Keeps the answer to one query current: which Services it means, and what they resolve to together. */
+export class ServiceFollower implements Listener, Unsubscribable {
+  #followed: readonly Followed[] = [];
+  #slices: readonly SliceInstances[] = [];
+  #state: ServiceState | undefined;
+
+  constructor(
+    private readonly context: FollowerContext,
+    private readonly target: ServiceName,
+    private readonly query: ServiceQuery,
+    private readonly subscriber: Subscriber<ServiceState>,
+  ) {}
+
+  changed(): void {
+    this.context.schedule(this);
+  }
+
+  update(): void {
+    if (this.subscriber.closed) return;
+    const reading = new Reading(this, this.#followed);
+    const computed = this.#compute(reading);
+    this.#followed = reading.finish();
+    if (reading.pending) return;
+    const state = { ...computed, stale: reading.stale, caller: this.context.resolver.caller };
+    if (this.#state && isSame(this.#state, state)) return;
+    this.subscriber.next((this.#state = state));
+  }
+
+  unsubscribe(): void {
+    new Reading(this, this.#followed).finish();
+  }
+
+  #compute(reading: Reading): ServiceState {
+    const all = this.#findServices(reading);
+    const services = this.#meant(all.filter((service) => !service.excludedBy));
+    const state = services.length === 0 ? this.#notFound(all[0]) : this.#resolve(services, reading);
+    // Without a list, "there is none" cannot be told from "I could not look".
+    return state.absence && reading.failure ? absent('lookup-failed', reading.failure.message, reading.failure) : state;
+  }
+
+  #findServices(reading: Reading): ServiceRecord[] {
+    const { scope, watches } = this.context;
+    const { name, namespace } = this.target;
+    return scope.namespaces
+      .filter((watched) => namespace === undefined || watched === undefined || watched === namespace)
+      .flatMap((watched) => [...reading.view(watches.services(watched), name).items])
+      .filter((service) => namespace === undefined || service.namespace === namespace)
+      .sort((a, b) => (a.namespace < b.namespace ? -1 : 1));
+  }
+
+  /** For a call, the app's own namespace wins. */
+  #meant(services: ServiceRecord[]): ServiceRecord[] {
+    const own = services.find((service) => service.namespace === this.context.scope.own);
+    return own && this.query.scheme !== undefined ? [own] : services;
+  }
+
+  #resolve(services: readonly ServiceRecord[], reading: Reading): ServiceState {
+    if (services.length > 1 && this.query.scheme !== undefined) {
+      const names = services.map(({ name, namespace }) => `${name}.${namespace}`).join(', ');
+      return absent(
+        'ambiguous-namespace',
+        `Several namespaces have a Service ${this.target.name}. Call one of: ${names}.`,
+      );
+    }
+    const resolutions = services.map((service) =>
+      this.context.resolver.resolve(service, this.query, reading, this.#slices),
+    );
+    this.#slices = resolutions.flatMap(({ slices }) => slices ?? []).slice();
+    // Those made from slices have been kept already wherever they did not change.
+    const states = resolutions.map(({ state, slices }) => (slices ? state : this.#keepingKnown(state)));
+    const state = states.reduce((a, b) =>
+      b.absence ? a : { instances: a.instances.concat(b.instances), stale: false },
+    );
+    return { ...state, affinity: services[0]?.affinity };
+  }
+
+  #keepingKnown(state: ServiceState): ServiceState {
+    const known = new Map(this.#state?.instances.map((instance) => [instance.instanceId, instance]));
+    return {
+      ...state,
+      instances: state.instances.map((instance) => sameOrNew(known.get(instance.instanceId), instance)),
+    };
+  }
+
+  #notFound(excluded: ServiceRecord | undefined): ServiceState {
+    this.#slices = [];
+    if (excluded)
+      return absent(
+        'filtered-out',
+        `The Service ${titleOf(excluded)} is left out by the discovery setting ${excluded.excludedBy}.`,
+      );
+    const where =
+      this.target.namespace ?? this.context.scope.namespaces.map((namespace) => namespace ?? 'any').join(' or ');
+    return absent(
+      'unknown-service',
+      `There is no Service ${this.target.name} in namespace ${where}. Check the name, and the discovery settings namespaces and serviceLabels.`,
+    );
+  }
+}
+
+function isSame(a: ServiceState, b: ServiceState): boolean {
+  return (
+    a.stale === b.stale &&
+    a.caller === b.caller &&
+    a.absence?.message === b.absence?.message &&
+    a.affinity?.timeoutMs === b.affinity?.timeoutMs &&
+    a.instances.length === b.instances.length &&
+    a.instances.every((instance, i) => instance === b.instances[i])
+  );
+}

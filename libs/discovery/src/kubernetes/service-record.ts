@@ -1,0 +1,108 @@
+import type { V1Service } from '@kubernetes/client-node';
+import { type Log, messageOf } from 'nest-cloud-kubernetes/core/internal';
+import { readBoolean } from 'nest-cloud-kubernetes/environment/internal';
+import { labelSelector, type Mirrored } from 'nest-cloud-kubernetes/kubernetes/internal';
+import type { Port } from '../ports.js';
+import type { DiscoverySettings } from '../settings.js';
+import { type Strings, withoutLastApplied } from './metadata.js';
+
+export interface ServicePort extends Port {
+  readonly nodePort: number | undefined;
+}
+
+/** What discovery keeps of a Service. */
+export interface ServiceRecord extends Mirrored {
+  readonly name: string;
+  readonly namespace: string;
+  readonly uid: string;
+  readonly type: string;
+  /** The setting that leaves it out, if one does. */
+  readonly excludedBy: 'serviceLabels' | 'filter' | undefined;
+  readonly labels: Strings | undefined;
+  readonly annotations: Strings | undefined;
+  readonly ports: readonly ServicePort[];
+  readonly secured: boolean | undefined;
+  readonly headless: boolean;
+  readonly family: string | undefined;
+  readonly podSelector: string;
+  readonly affinity: { readonly timeoutMs: number } | undefined;
+  /** The external name, or the addresses of its load balancer. */
+  readonly outsideHosts: readonly string[] | undefined;
+  /** Whether only nodes that run one of its pods take calls from outside. */
+  readonly localOnly: boolean;
+}
+
+// Kubernetes's own default.
+const AFFINITY_SECONDS = 10_800;
+
+export function projectService(service: V1Service, settings: DiscoverySettings, log: Log): ServiceRecord {
+  const {
+    metadata: { name = '', namespace = '', uid, resourceVersion, labels, annotations } = {},
+    spec = {},
+    status,
+  } = service;
+  const ports = spec.ports ?? [];
+  const tcp = ports.filter(({ protocol = 'TCP' }) => protocol === 'TCP');
+  const ingress = status?.loadBalancer?.ingress?.flatMap(({ ip, hostname }) => ip ?? hostname ?? []);
+  const affinitySeconds = spec.sessionAffinityConfig?.clientIP?.timeoutSeconds ?? AFFINITY_SECONDS;
+  const wantsPods = settings.metadata.addPodLabels || settings.metadata.addPodAnnotations;
+  return {
+    name,
+    namespace,
+    resourceVersion,
+    uid: uid ?? `${namespace}/${name}`,
+    type: spec.type ?? 'ClusterIP',
+    excludedBy: exclusion(service, settings, log),
+    labels,
+    annotations: withoutLastApplied(annotations),
+    ports: (tcp.length > 0 ? tcp : ports).map((port) => ({
+      name: port.name ?? '',
+      number: port.port,
+      appProtocol: port.appProtocol,
+      nodePort: port.nodePort,
+    })),
+    secured: readBoolean(labels?.secured ?? '') ?? readBoolean(annotations?.secured ?? ''),
+    headless: spec.clusterIP === 'None',
+    family: spec.ipFamilies?.[0],
+    podSelector: wantsPods ? labelSelector(spec.selector ?? {}) : '',
+    affinity: spec.sessionAffinity === 'ClientIP' ? { timeoutMs: affinitySeconds * 1000 } : undefined,
+    outsideHosts: spec.externalName
+      ? [spec.externalName.replace(/\.$/, '')]
+      : ingress?.length
+        ? ingress
+        : spec.externalIPs,
+    localOnly: spec.externalTrafficPolicy === 'Local',
+  };
+}
+
+export function titleOf({ namespace, name }: ServiceRecord): string {
+  return `${namespace}/${name}`;
+}
+
+function exclusion(
+  service: V1Service,
+  { serviceLabels, filter }: DiscoverySettings,
+  log: Log,
+): ServiceRecord['excludedBy'] {
+  const { labels, namespace, name } = service.metadata ?? {};
+  if (Object.entries(serviceLabels).some(([key, value]) => labels?.[key] !== value)) return 'serviceLabels';
+  try {
+    return !filter || filter(whole(service)) ? undefined : 'filter';
+  } catch (error) {
+    log.warn(
+      `The Service ${namespace}/${name} is left out, because the discovery filter failed on it: ${messageOf(error)}`,
+    );
+    return 'filter';
+  }
+}
+
+/** The same whether it was listed or watched, and with empty maps and lists present. */
+function whole({ metadata, spec, status }: V1Service): V1Service {
+  return {
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: Object.assign({ labels: {}, annotations: {} }, metadata),
+    spec: Object.assign({ ports: [], selector: {} }, spec),
+    status: status ?? {},
+  };
+}
