@@ -18,7 +18,7 @@ export class Refreshable<Config, T> implements Live<T> {
   readonly #config: Live<Config>;
   readonly #recipe: Recipe<Config, T>;
   readonly #log: Log;
-  readonly #closing = new Set<Promise<void>>();
+  readonly #closing = new Set<Promise<unknown>>();
   #builtFrom: Config;
   #building: Promise<void> = Promise.resolve();
   #retry: NodeJS.Timeout | undefined;
@@ -97,7 +97,8 @@ export class Refreshable<Config, T> implements Live<T> {
 
   /** Not awaited by a rebuild: a pool may take long to finish its work. */
   #retire(value: T): void {
-    const closing = (async () => void (await this.#recipe.close(value)))()
+    const closing = Promise.resolve()
+      .then(() => this.#recipe.close(value))
       .catch((error: unknown) => this.#log.error(`Could not close ${this.#recipe.title}: ${messageOf(error)}`))
       .finally(() => this.#closing.delete(closing));
     this.#closing.add(closing);
