@@ -1,17 +1,12 @@
-import {
-  Global,
-  Inject,
-  Logger,
-  Module,
-  type OnApplicationBootstrap,
-  type OnApplicationShutdown,
-} from '@nestjs/common';
+import { Global, Inject, Logger, Module, type OnApplicationShutdown } from '@nestjs/common';
 import { of } from 'rxjs';
 import { CompositeDiscoveryClient } from './discovery/composite-discovery-client.js';
 import { PlatformBackends, RegistryBackends } from './discovery/discovery-backend.js';
 import { DiscoveryClient } from './discovery/discovery-client.js';
 import { Availability } from './operations/availability.js';
 import { Contributions } from './operations/contributions.js';
+import { LifecycleModule } from './operations/lifecycle.module.js';
+import { Startup } from './operations/startup.js';
 
 function createDiscoveryClient(platform?: PlatformBackends, registry?: RegistryBackends): CompositeDiscoveryClient {
   const client = new CompositeDiscoveryClient(new Logger('Discovery'));
@@ -22,9 +17,15 @@ function createDiscoveryClient(platform?: PlatformBackends, registry?: RegistryB
 /** What the modules share. Each of them imports it, and Nest builds it once for each application. */
 @Global()
 @Module({
+  imports: [LifecycleModule],
   providers: [
     Contributions,
     { provide: Availability, useFactory: () => new Availability(new Logger('Availability')) },
+    {
+      provide: Startup,
+      inject: [Availability],
+      useFactory: (availability: Availability) => new Startup(availability, new Logger('Availability')),
+    },
     {
       provide: CompositeDiscoveryClient,
       inject: [
@@ -35,21 +36,13 @@ function createDiscoveryClient(platform?: PlatformBackends, registry?: RegistryB
     },
     { provide: DiscoveryClient, useExisting: CompositeDiscoveryClient },
   ],
-  exports: [Availability, Contributions, DiscoveryClient],
+  exports: [Availability, Contributions, DiscoveryClient, Startup],
 })
-export class CoreModule implements OnApplicationBootstrap, OnApplicationShutdown {
-  constructor(
-    @Inject(Availability) private readonly availability: Availability,
-    @Inject(CompositeDiscoveryClient) private readonly discovery: CompositeDiscoveryClient,
-  ) {}
-
-  onApplicationBootstrap(): void {
-    this.availability.enter('running');
-  }
+export class CoreModule implements OnApplicationShutdown {
+  constructor(@Inject(CompositeDiscoveryClient) private readonly discovery: CompositeDiscoveryClient) {}
 
   // The last of Nest's hooks, so that look-ups work in all the others.
   onApplicationShutdown(): void {
-    this.availability.enter('draining');
     this.discovery.close();
   }
 }

@@ -12,3 +12,5 @@ export { backoffMs, type BackoffOptions } from './time/backoff.js';
 export { DURATION_FORMS, readDuration } from './time/duration.js';
 export { pause } from './time/pause.js';
 export { withoutRepeats } from './quiet-log.js';
+export { transportsOf } from './operations/lifecycle.module.js';
+export { Startup, type Transport } from './operations/startup.js';
