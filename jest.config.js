@@ -8,6 +8,8 @@ export default {
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['ts-jest', { useESM: true }] },
   moduleNameMapper: {
+    // Fastify's middleware plugin require()s an ESM-only release, which jest cannot do before Node 24.
+    '^path-to-regexp$': '<rootDir>/node_modules/path-to-regexp',
     '^nest-cloud-kubernetes$': '<rootDir>/libs/index.ts',
     '^nest-cloud-kubernetes/(.*)/internal$': '<rootDir>/libs/$1/src/internal.ts',
     '^nest-cloud-kubernetes/(.*)$': '<rootDir>/libs/$1/src/index.ts',

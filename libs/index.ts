@@ -4,3 +4,4 @@ export * from 'nest-cloud-kubernetes/profile';
 export * from 'nest-cloud-kubernetes/kubernetes';
 export * from 'nest-cloud-kubernetes/discovery';
 export * from 'nest-cloud-kubernetes/config';
+export * from 'nest-cloud-kubernetes/health';

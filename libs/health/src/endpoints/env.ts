@@ -1,0 +1,43 @@
+import type { Environment, Place } from 'nest-cloud-kubernetes/environment';
+import { type Endpoint, json } from '../management/exchange.js';
+import type { Layout } from '../management/layout.js';
+import type { Subject } from '../subject.js';
+
+const MASK = '******';
+// A variable may have been filled from a Secret, and nothing in the process can tell.
+const SENSITIVE_KEY = /passw|passphrase|pwd|secret|token|credential|authorization|key([-_.]?data)?(\[\d+\])?$/i;
+const URL_WITH_PASSWORD = /:\/\/[^/\s:@]*:[^/\s@]*@/;
+
+export interface PropertyView extends Place {
+  readonly key: string;
+  readonly value: string;
+  readonly secret: boolean;
+  readonly overrides: readonly Place[];
+}
+
+export function envEndpoint({ environment, settings }: Subject, layout: Layout): Endpoint {
+  return {
+    method: 'GET',
+    answer: ({ side }) => {
+      const showsValues = layout.shows(settings.endpoint.env.showValues, side);
+      const properties = environment.keys().flatMap((key) => viewOf(environment, key, showsValues) ?? []);
+      return json({ activeProfiles: environment.profiles, ...environment.status, properties });
+    },
+  };
+}
+
+export function viewOf(environment: Environment, key: string, showsValues: boolean): PropertyView | undefined {
+  const origin = environment.origin(key);
+  if (!origin) return undefined;
+  const isShown = showsValues && !origin.secret && !SENSITIVE_KEY.test(key);
+  return { key, value: isShown ? shownValue(environment, key) : MASK, ...origin };
+}
+
+function shownValue(environment: Environment, key: string): string {
+  try {
+    const value = environment.get(key) ?? '';
+    return URL_WITH_PASSWORD.test(value) ? MASK : value;
+  } catch {
+    return '(a placeholder cannot be resolved)';
+  }
+}

@@ -1,0 +1,89 @@
+import {
+  type DynamicModule,
+  Inject,
+  Module,
+  type NestModule,
+  type OnApplicationBootstrap,
+  type OnApplicationShutdown,
+  type OnModuleInit,
+  type Type,
+} from '@nestjs/common';
+import { ApplicationConfig, HttpAdapterHost } from '@nestjs/core';
+import { TerminusModule } from '@nestjs/terminus';
+import { Startup } from 'nest-cloud-kubernetes/core/internal';
+import { type AsyncOptions, configurableModule } from 'nest-cloud-kubernetes/environment/internal';
+import { ClusterModule } from 'nest-cloud-kubernetes/kubernetes/internal';
+import { HealthIndicators } from './checks/health-indicators.js';
+import { HealthRegistry } from './checks/health-registry.js';
+import type { HealthOptions } from './health-options.js';
+import { healthProviders, OPTIONS } from './providers.module.js';
+import { forEachHttpServer } from './http-servers.js';
+import { interceptProbes } from './management/intercept-probes.js';
+import { ManagementServer } from './management/management-server.js';
+import { createController, mountController } from './management/management.controller.js';
+import { Router } from './management/router.js';
+import { Subject } from './subject.js';
+
+const CONTROLLER = Symbol('ManagementController');
+
+/** The probes and the management endpoints. It also makes terminus's indicators injectable everywhere. */
+@Module({
+  imports: [ClusterModule, TerminusModule],
+  providers: healthProviders,
+  exports: [HealthIndicators, ManagementServer, TerminusModule],
+})
+export class HealthModule
+  extends configurableModule<HealthOptions>(OPTIONS)
+  implements NestModule, OnModuleInit, OnApplicationBootstrap, OnApplicationShutdown
+{
+  static override forRoot(options?: HealthOptions): DynamicModule {
+    return withController(super.forRoot(options));
+  }
+
+  static override forRootAsync(options: AsyncOptions<HealthOptions>): DynamicModule {
+    return withController(super.forRootAsync(options));
+  }
+
+  constructor(
+    @Inject(Subject) private readonly subject: Subject,
+    @Inject(HealthRegistry) private readonly registry: HealthRegistry,
+    @Inject(Router) private readonly router: Router,
+    @Inject(ManagementServer) private readonly server: ManagementServer,
+    @Inject(CONTROLLER) private readonly controller: { type: Type },
+    @Inject(Startup) private readonly startup: Startup,
+    @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
+    @Inject(ApplicationConfig) private readonly config: ApplicationConfig,
+  ) {
+    super();
+  }
+
+  /** Nest calls this in an HTTP app only, after `setGlobalPrefix` and before it reads the routes. */
+  configure(): void {
+    this.startup.ownControllers.add(this.controller.type);
+    mountController(this.controller.type, this.router, this.config);
+    forEachHttpServer(this.host, (server) => interceptProbes(server, this.router));
+  }
+
+  /** Early, so that liveness answers while slower modules start. */
+  async onModuleInit(): Promise<void> {
+    const { health, info } = this.subject.settings;
+    // Starts the background read, so that the first answer is whole.
+    if (health.kubernetes.enabled || info.kubernetes.enabled) this.subject.podDetails();
+    await this.server.listen();
+  }
+
+  onApplicationBootstrap(): void {
+    this.registry.complete(this.subject.contributions.health);
+  }
+
+  /** The last of Nest's hooks, so that liveness holds to the end. */
+  onApplicationShutdown(): Promise<void> {
+    return this.server.close();
+  }
+}
+
+function withController(definition: DynamicModule): DynamicModule {
+  const type = createController();
+  const providers = [...(definition.providers ?? []), { provide: CONTROLLER, useValue: { type } }];
+  return { ...definition, controllers: [type], providers };
+}

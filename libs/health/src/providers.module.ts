@@ -1,0 +1,71 @@
+import { Logger, type Provider } from '@nestjs/common';
+import {
+  Availability,
+  Contributions,
+  DiscoveryClient,
+  Startup,
+  withoutRepeats,
+} from 'nest-cloud-kubernetes/core/internal';
+import { Environment } from 'nest-cloud-kubernetes/environment';
+import { Cluster, Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
+import { addBuiltInIndicators } from './checks/built-in.js';
+import { HealthIndicators } from './checks/health-indicators.js';
+import { HealthRegistry } from './checks/health-registry.js';
+import { serveGrpcHealth } from './grpc/serve-grpc-health.js';
+import { type HealthOptions, settingsIn } from './health-options.js';
+import { createRouter } from './management/create-router.js';
+import { ManagementServer } from './management/management-server.js';
+import { Router } from './management/router.js';
+import { managementSettings } from './settings.js';
+import { Subject } from './subject.js';
+
+export const OPTIONS = Symbol('HealthOptions');
+
+const subjectProvider: Provider = {
+  provide: Subject,
+  inject: [OPTIONS, Availability, Contributions, Environment, DiscoveryClient, Cluster, Pod],
+  useFactory: (
+    options: HealthOptions,
+    availability: Availability,
+    contributions: Contributions,
+    environment: Environment,
+    discovery: DiscoveryClient,
+    cluster: Cluster,
+    pod: Pod,
+  ) => {
+    const settings = environment.bind(managementSettings, settingsIn(options)).value;
+    return new Subject(settings, availability, contributions, environment, discovery, cluster, pod);
+  },
+};
+
+const registryProvider: Provider = {
+  provide: HealthRegistry,
+  inject: [OPTIONS, Subject, Startup],
+  useFactory: async ({ indicators = {} }: HealthOptions, subject: Subject, startup: Startup) => {
+    const log = new Logger('Health');
+    const settings = subject.settings.endpoint.health;
+    const registry = new HealthRegistry(settings, subject.availability, log);
+    addBuiltInIndicators(registry, subject, Object.keys(indicators));
+    for (const [name, check] of Object.entries(indicators)) registry.add(name, check);
+    if (settings.grpc.enabled) await serveGrpcHealth(startup, registry, subject.availability, log);
+    return registry;
+  },
+};
+
+export const healthProviders: Provider[] = [
+  subjectProvider,
+  registryProvider,
+  { provide: HealthIndicators, useExisting: HealthRegistry },
+  {
+    provide: Router,
+    inject: [Subject, HealthRegistry],
+    useFactory: (subject: Subject, registry: HealthRegistry) =>
+      createRouter(subject, registry, subject.environment.get('server.port'), withoutRepeats(new Logger('Management'))),
+  },
+  {
+    provide: ManagementServer,
+    inject: [Subject, Router],
+    useFactory: ({ settings }: Subject, router: Router) =>
+      new ManagementServer(settings.server, router, new Logger('Management')),
+  },
+];

@@ -1,0 +1,82 @@
+import type { IncomingMessage, Server, ServerResponse } from 'node:http';
+import type { Http2Session } from 'node:http2';
+import type { Socket } from 'node:net';
+import { type Drain, until } from './drain.js';
+import { OpenSet } from './open-set.js';
+
+/** Time for the end of an event stream to be written, before its socket goes. */
+const FLUSH_MS = 100;
+
+/** Drains an HTTP/1 or HTTP/2 server below its framework. */
+export class HttpDrain implements Drain {
+  readonly #sockets = new OpenSet<Socket>();
+  readonly #sessions = new OpenSet<Http2Session>();
+  /** Each connection's latest response. One that was queued behind another never emits `close` if the client leaves. */
+  readonly #responses = new WeakMap<Socket, ServerResponse>();
+  #isAnnounced = false;
+
+  constructor(private readonly server: Server) {
+    server.on('connection', (socket: Socket) => this.#sockets.add(socket));
+    server.on('secureConnection', (socket: Socket) => this.#sockets.add(socket));
+    server.on('session', (session: Http2Session) => this.#sessions.add(session));
+    server.prependListener('request', (request, response) => this.#track(request, response));
+  }
+
+  announce(): void {
+    this.#isAnnounced = true;
+    for (const response of this.#running()) closeAfter(response);
+    for (const session of this.#sessions) session.close();
+  }
+
+  async finish(deadline: AbortSignal): Promise<number> {
+    let isClosed = false;
+    this.server.close(() => (isClosed = true));
+    await until(() => {
+      this.#closeIdle();
+      return isClosed;
+    }, deadline);
+    if (isClosed) return 0;
+
+    const cut = this.#running().length || this.#sockets.size;
+    for (const response of this.#running()) if (isEventStream(response)) endStream(response);
+    await until(() => isClosed, AbortSignal.timeout(FLUSH_MS));
+    // Anything else is broken off, so that half a download cannot pass for a whole one.
+    for (const socket of this.#sockets) socket.destroy();
+    this.server.closeAllConnections?.();
+    return cut;
+  }
+
+  #track(request: IncomingMessage, response: ServerResponse): void {
+    if (request.httpVersionMajor !== 1) return;
+    this.#responses.set(request.socket, response);
+    if (this.#isAnnounced) closeAfter(response);
+  }
+
+  #running(): ServerResponse[] {
+    return [...this.#sockets]
+      .flatMap((socket) => this.#responses.get(socket) ?? [])
+      .filter((response) => !response.writableEnded);
+  }
+
+  #closeIdle(): void {
+    for (const session of this.#sessions) session.close();
+    // Node counts a connection that has not sent anything yet as busy.
+    for (const socket of this.#sockets) if (socket.bytesRead === 0 && this.#sessions.size === 0) socket.destroy();
+    this.server.closeIdleConnections?.();
+  }
+}
+
+function closeAfter(response: ServerResponse): void {
+  if (!response.headersSent) response.setHeader('Connection', 'close');
+}
+
+function isEventStream(response: ServerResponse): boolean {
+  // Headers that were given to `writeHead` alone are kept only as text.
+  const head = (response as { _header?: string | null })._header ?? '';
+  return /^content-type: text\/event-stream/im.test(head);
+}
+
+function endStream(response: ServerResponse): void {
+  // Its producer may write once more before it hears of the end.
+  response.on('error', () => {}).end();
+}

@@ -1,0 +1,33 @@
+import type {
+  Availability,
+  Contributions,
+  DiscoveryClient,
+  FollowedService,
+} from 'nest-cloud-kubernetes/core/internal';
+import type { Environment } from 'nest-cloud-kubernetes/environment';
+import type { Cluster, Pod, PodDetails } from 'nest-cloud-kubernetes/kubernetes/internal';
+import type { ManagementSettings } from './settings.js';
+
+/** The app that the indicators and endpoints describe. All of it is read from memory. */
+export class Subject {
+  constructor(
+    readonly settings: ManagementSettings,
+    readonly availability: Availability,
+    readonly contributions: Contributions,
+    readonly environment: Environment,
+    readonly discovery: DiscoveryClient,
+    readonly cluster: Cluster,
+    private readonly pod: Pod,
+  ) {}
+
+  /** What is known now. What only the API server knows is fetched in the background, for the next reader. */
+  podDetails(): PodDetails {
+    void this.pod.describe();
+    return this.pod.details;
+  }
+
+  /** Names that no backend knows are left out: they may come from requests. */
+  followed(): FollowedService[] {
+    return this.discovery.followed().filter(({ state }) => state.absence?.reason !== 'unknown-service');
+  }
+}
