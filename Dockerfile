@@ -14,7 +14,8 @@ RUN node scripts/keep-sample-dependencies.js \
 FROM dependencies AS build
 COPY . .
 # Types are checked by `npm run typecheck`.
-RUN node node_modules/typescript/bin/tsc -p tsconfig.build.json --noCheck --declaration false
+RUN node node_modules/typescript/bin/tsc -p tsconfig.build.json --noCheck --declaration false \
+  && rm -r apps/*/src
 
 FROM ${BASE_IMAGE}
 ENV NODE_ENV=production
@@ -22,7 +23,10 @@ WORKDIR /app
 COPY --from=runtime-dependencies /app/node_modules node_modules
 COPY package.json ./
 COPY --from=build /app/dist dist
+# What is left there is each app's application*.yaml.
+COPY --from=build /app/apps apps
+WORKDIR /app/apps/consumer
 # By number, so that the kubelet can verify `runAsNonRoot`.
 USER 1000:1000
 # No shell or npm in between, so that Node itself gets SIGTERM.
-CMD ["node", "dist/apps/consumer/src/main.js"]
+CMD ["node", "/app/dist/apps/consumer/src/main.js"]

@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: consumer
+data:
+  application.yaml: |
+    nest:
+      cloud:
+        loadbalancer:
+          strategy: round-robin

@@ -1,0 +1,8 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: job
+data:
+  application.yaml: |
+    job:
+      messages: [first, second, third]
