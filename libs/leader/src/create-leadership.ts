@@ -1,0 +1,42 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { type Log, withoutRepeats } from 'nest-cloud-kubernetes/core/internal';
+import { type Cluster, HOW_TO_SWITCH_ON, type Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
+import { ElectedLeadership } from './elected-leadership.js';
+import { type Election, Walkover } from './election/election.js';
+import { LeaseApi } from './election/lease-api.js';
+import { LeaseElection } from './election/lease-election.js';
+import { planElection } from './plan.js';
+import { leaderSettings, type LeaderSettings } from './settings.js';
+
+interface Surroundings {
+  readonly applicationName: string | undefined;
+  readonly cluster: Cluster;
+  readonly pod: Pod;
+  readonly log: Log;
+}
+
+export function createLeadership(settings: LeaderSettings, surroundings: Surroundings): ElectedLeadership {
+  const { applicationName, cluster, pod, log } = surroundings;
+  const { enabled, lease, timing } = planElection(settings, { applicationName, namespace: cluster.namespace });
+  // The suffix keeps a restarted container, or a second app in one process, from passing for the holder.
+  const identity = `${pod.details.podName ?? hostname()}_${randomBytes(4).toString('hex')}`;
+
+  const chooseElection = (): Election => {
+    if (enabled && cluster.enabled)
+      return new LeaseElection(new LeaseApi(cluster, lease), identity, timing, withoutRepeats(log));
+    if (enabled && settings.standalone) return new Walkover(identity);
+    log.log(
+      enabled
+        ? `Kubernetes is off, so nobody leads. ${HOW_TO_SWITCH_ON} To lead without it, set ${leaderSettings.prefix}.standalone.`
+        : 'Leader election is switched off, so this process never leads.',
+    );
+    return new Walkover();
+  };
+  const candidacy = {
+    identity,
+    lease: `${lease.namespace}/${lease.name}`,
+    stopTimeoutMs: settings.election.stopTimeout,
+  };
+  return new ElectedLeadership(candidacy, chooseElection(), log);
+}
