@@ -5,3 +5,4 @@ export * from 'nest-cloud-kubernetes/kubernetes';
 export * from 'nest-cloud-kubernetes/discovery';
 export * from 'nest-cloud-kubernetes/config';
 export * from 'nest-cloud-kubernetes/health';
+export * from 'nest-cloud-kubernetes/leader';
