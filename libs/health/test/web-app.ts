@@ -77,3 +77,7 @@ export function gate<T = void>() {
   const opened = new Promise<T>((resolve) => (open = resolve));
   return { open, opened };
 }
+
+export function exposing(...include: string[]) {
+  return { endpoints: { web: { exposure: { include } } } };
+}

@@ -3,11 +3,22 @@ import type { Component, Report } from '../checks/report.js';
 /** How much of a report its reader may see. */
 export type Depth = 'status' | 'components' | 'details';
 
-export function terminusBody({ status, components }: Report, depth: Depth): object {
-  const body = { status, info: {}, error: {}, details: {} } as { status: string } & Record<
-    'info' | 'error' | 'details',
-    Record<string, Component>
-  >;
+export interface TerminusBody extends Record<'info' | 'error' | 'details', Record<string, Component>> {
+  readonly status: Report['status'];
+}
+
+/** Details that JSON cannot hold, such as a BigInt or a cycle, are left out instead of failing the answer. */
+export function withSafeDetails<T>(depth: Depth, render: (depth: Depth) => T): T {
+  try {
+    return render(depth);
+  } catch (error) {
+    if (depth !== 'details') throw error;
+    return render('components');
+  }
+}
+
+export function terminusBody({ status, components }: Report, depth: Depth): TerminusBody {
+  const body: TerminusBody = { status, info: {}, error: {}, details: {} };
   for (const [name, component] of depth === 'status' ? [] : Object.entries(components)) {
     const shown = depth === 'details' ? component : { status: component.status };
     body[component.status === 'down' ? 'error' : 'info'][name] = body.details[name] = shown;

@@ -3,7 +3,7 @@ import { type Eventually, passes, type Report, whenKnown } from '../checks/repor
 import { type Answer, type Endpoint, json, NOT_FOUND, type Question, type Side } from '../management/exchange.js';
 import type { Layout } from '../management/layout.js';
 import type { HealthSettings } from '../settings.js';
-import { actuatorBody, actuatorComponent, type Depth, terminusBody } from './health-bodies.js';
+import { actuatorBody, actuatorComponent, type Depth, terminusBody, withSafeDetails } from './health-bodies.js';
 
 const ACTUATOR_TYPE = 'application/vnd.spring-boot.actuator.v3+json';
 
@@ -36,12 +36,7 @@ export class HealthEndpoint implements Endpoint {
         wantsActuator
           ? json(asActuator(report, shown), status, ACTUATOR_TYPE)
           : json(terminusBody(report, shown), status);
-      try {
-        return render(depth);
-      } catch {
-        // Details that JSON cannot hold, such as a BigInt or a cycle, must not fail a probe.
-        return render('components');
-      }
+      return withSafeDetails(depth, render);
     });
   }
 
