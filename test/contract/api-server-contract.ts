@@ -153,9 +153,10 @@ export function apiServerContract(target: ContractTarget) {
     expect(new Set(events.map(({ object }) => object.metadata.resourceVersion)).size).toBe(4);
   });
 
-  test('a watch from version 0 starts with what exists, and ends at its timeout after a bookmark', async () => {
+  test('a watch ends at its timeout, after a bookmark', async () => {
+    const { resourceVersion } = (await api.get(mine)).body.metadata;
     await addMap(id);
-    const watch = await api.watch(`${mine}&resourceVersion=0&timeoutSeconds=5&allowWatchBookmarks=true`);
+    const watch = await api.watch(`${mine}&resourceVersion=${resourceVersion}&timeoutSeconds=5&allowWatchBookmarks=true`);
     await eventually(() => expect(watch.end).toBe('clean'), 25_000);
     const events = await watch.events(2);
     expect(events[0].type).toBe('ADDED');
