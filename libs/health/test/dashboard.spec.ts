@@ -19,7 +19,9 @@ async function startWithTraffic() {
       state: 'active',
       failures: 0,
       inFlight: 0,
-      ...(podName === 'catalog-1' ? { attempts: 1000 + 10 * polls, latencyMs: 200 } : { attempts: 30 * polls, latencyMs: 10 }),
+      ...(podName === 'catalog-1'
+        ? { attempts: 1000 + 10 * polls, latencyMs: 200 }
+        : { attempts: 30 * polls, latencyMs: 10 }),
     }));
   });
   return { ...started, api, pods, url: `http://127.0.0.1:${started.managementPort}/dashboard` };
@@ -28,13 +30,22 @@ async function startWithTraffic() {
 describeInBrowser('the dashboard', (open) => {
   test('shows recent shares, latency, health, profiles, origins and the leader', async () => {
     const { app, url } = await startWithTraffic();
-    app.get(Contributions).info.set('leaderElection', () => ({ lease: 'orders', identity: 'a', leaderId: 'orders-2', isLeader: false }));
+    app
+      .get(Contributions)
+      .info.set('leaderElection', () => ({ lease: 'orders', identity: 'a', leaderId: 'orders-2', isLeader: false }));
     const { page, problems } = await open(url);
     const slow = page.getByRole('row', { name: /catalog-1/ });
     await eventually(async () => expect(await slow.innerText()).toMatch(/active\s+25%[^]*200 ms/));
     expect(await slow.locator('polyline').first().getAttribute('points')).toMatch(/\d,\d/);
     const text = await page.locator('body').innerText();
-    for (const shown of ['shop/orders-1', 'profile: kubernetes', 'Leader of orders', 'orders-2', 'ConfigMap shop/orders', 'readinessState']) {
+    for (const shown of [
+      'shop/orders-1',
+      'profile: kubernetes',
+      'Leader of orders',
+      'orders-2',
+      'ConfigMap shop/orders',
+      'readinessState',
+    ]) {
       expect(text).toContain(shown);
     }
     expect(await page.content()).not.toContain(SECRET);
@@ -60,7 +71,10 @@ describeInBrowser('the dashboard', (open) => {
   });
 
   test('is dark for a reader who wants that, and fits a phone', async () => {
-    const { page } = await open((await startWithTraffic()).url, { colorScheme: 'dark', viewport: { width: 360, height: 700 } });
+    const { page } = await open((await startWithTraffic()).url, {
+      colorScheme: 'dark',
+      viewport: { width: 360, height: 700 },
+    });
     await page.getByRole('table').first().waitFor();
     expect(await page.evaluate('getComputedStyle(document.body).backgroundColor')).toBe('rgb(15, 18, 24)');
     const tooWide = `[document.documentElement, ...document.querySelectorAll('.scroller')].filter((e) => e.scrollWidth > e.clientWidth).length`;

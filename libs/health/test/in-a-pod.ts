@@ -19,7 +19,12 @@ export async function startCluster() {
     spec: { nodeName: 'node-1', serviceAccountName: 'orders' },
     status: { podIP: '10.1.0.5', hostIP: '10.0.0.1' },
   });
-  api.setConfigMap('orders', { greeting: 'hello', derived: 'x-${db.pin}', 'mail.password': 'in-a-map', url: 'pg://me:in-a-url@db' });
+  api.setConfigMap('orders', {
+    greeting: 'hello',
+    derived: 'x-${db.pin}',
+    'mail.password': 'in-a-map',
+    url: 'pg://me:in-a-url@db',
+  });
   api.setSecret('orders-db', { 'db.pin': SECRET });
   const pods = [1, 2].map((n) => api.addInstance('catalog', { port: 3000 + n, podName: `catalog-${n}` }));
   return { api, pods };
@@ -30,7 +35,11 @@ export function startInPod(api: EmbeddedApiServer, health: HealthOptions = {}) {
   const { hostname, port } = new URL(api.options.client.masterUrl);
   return startWebApp({
     health: { ...OWN_PORT, ...exposing('*'), ...health },
-    imports: [KubernetesModule.forRoot(api.options), DiscoveryModule.forRoot(), ConfigMapModule.forRoot({ name: 'orders', secrets: ['orders-db'] })],
+    imports: [
+      KubernetesModule.forRoot(api.options),
+      DiscoveryModule.forRoot(),
+      ConfigMapModule.forRoot({ name: 'orders', secrets: ['orders-db'] }),
+    ],
     files: { 'application.yaml': 'nest.application.name: orders\ngreeting: from a file' },
     env: {
       KUBERNETES_SERVICE_HOST: hostname,

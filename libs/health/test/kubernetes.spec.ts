@@ -15,9 +15,21 @@ test('outside a pod the kubernetes indicator says only that', async () => {
 test('in a pod it names the pod, from one request however often it is asked', async () => {
   const { api } = await startCluster();
   const { management } = await startInPod(api);
-  const pod = { inside: true, namespace: 'shop', podName: 'orders-1', podIp: '10.1.0.5', hostIp: '10.0.0.1', serviceAccount: 'orders', nodeName: 'node-1' };
+  const pod = {
+    inside: true,
+    namespace: 'shop',
+    podName: 'orders-1',
+    podIp: '10.1.0.5',
+    hostIp: '10.0.0.1',
+    serviceAccount: 'orders',
+    nodeName: 'node-1',
+  };
   await eventually(async () => {
-    expect((await management('/health')).body.details.kubernetes).toEqual({ status: 'up', ...pod, labels: { app: 'orders' } });
+    expect((await management('/health')).body.details.kubernetes).toEqual({
+      status: 'up',
+      ...pod,
+      labels: { app: 'orders' },
+    });
   });
   expect((await management('/info')).body.kubernetes).toEqual(pod);
   expect(api.requests.filter(({ resource }) => resource === 'pods')).toHaveLength(1);
@@ -29,7 +41,11 @@ test('a 403 only removes details', async () => {
   const { management, logs } = await startInPod(api);
   await eventually(() => expect(api.requests.map(({ resource }) => resource)).toContain('pods'));
   const { status, body } = await management('/health');
-  expect([status, body.details.kubernetes.podName, body.details.kubernetes.labels]).toEqual([200, 'orders-1', undefined]);
+  expect([status, body.details.kubernetes.podName, body.details.kubernetes.labels]).toEqual([
+    200,
+    'orders-1',
+    undefined,
+  ]);
   expect(logs.join('\n')).not.toMatch(/WARN|ERROR/);
 });
 
@@ -38,7 +54,9 @@ test('discovery shows the services followed, and neither other services nor unkn
   api.addInstance('unused', { port: 3009 });
   const { app, management } = await startInPod(api);
   await Promise.all(['catalog', 'made-up'].map((name) => app.get(DiscoveryClient).getInstances(name)));
-  expect((await management('/health')).body.details.discovery.services).toEqual({ catalog: { instances: 2, stale: false } });
+  expect((await management('/health')).body.details.discovery.services).toEqual({
+    catalog: { instances: 2, stale: false },
+  });
   for (const path of ['/services', '/metrics', '/dashboard/data']) {
     const { text } = await management(path);
     expect([text.includes('catalog'), /unused|made-up/.test(text)]).toEqual([true, false]);
@@ -48,17 +66,25 @@ test('discovery shows the services followed, and neither other services nor unkn
 test('an API outage fails no probe, and a failing database only the group that it is in', async () => {
   const { api } = await startCluster();
   let status: 'up' | 'down' = 'up';
-  const { app, management } = await startInPod(api, { indicators: { db: () => ({ db: { status } }) }, groups: { readiness: ['*'] } });
+  const { app, management } = await startInPod(api, {
+    indicators: { db: () => ({ db: { status } }) },
+    groups: { readiness: ['*'] },
+  });
   await app.get(DiscoveryClient).getInstances('catalog');
   await api.stop();
   await eventually(async () => {
     const stale = { status: 'up', stale: true };
-    expect(await management('/health/readiness')).toMatchObject({ status: 200, body: { details: { config: stale, discovery: stale } } });
+    expect(await management('/health/readiness')).toMatchObject({
+      status: 200,
+      body: { details: { config: stale, discovery: stale } },
+    });
   });
   expect((await management('/metrics')).text).toMatch(/nest_cloud_watch_failing\{resource="configmaps"\} 1/);
 
   status = 'down';
-  expect([(await management('/health/readiness')).status, (await management('/health/liveness')).status]).toEqual([503, 200]);
+  expect([(await management('/health/readiness')).status, (await management('/health/liveness')).status]).toEqual([
+    503, 200,
+  ]);
   expect(app.get(Environment).get('greeting')).toBe('hello');
   expect(await app.get(DiscoveryClient).getInstances('catalog')).toHaveLength(2);
 });
@@ -76,7 +102,11 @@ test('env gives origins, and masks every value by default', async () => {
 test("with values shown, no endpoint has a Secret's value, one made from it, or a password", async () => {
   const { management } = await startInPod((await startCluster()).api, SHOWING_VALUES);
   const { properties } = (await management('/env')).body;
-  expect(Object.fromEntries(properties.map(({ key, value }: any) => [key, value]))).toMatchObject({ greeting: 'hello', derived: '******', 'db.pin': '******' });
+  expect(Object.fromEntries(properties.map(({ key, value }: any) => [key, value]))).toMatchObject({
+    greeting: 'hello',
+    derived: '******',
+    'db.pin': '******',
+  });
   for (const path of ['/env', '/health', '/info', '/metrics', '/services', '/dashboard/data']) {
     expect((await management(path)).text).not.toMatch(new RegExp(`${SECRET}|in-a-map|in-a-url`));
   }
@@ -94,7 +124,12 @@ test('refresh reads the sources again, and reports an edit that is refused', asy
   const refusals = await Promise.all([1, 2, 3].map(() => management('/refresh', {}, 'POST')));
   expect(refusals.map(({ status }) => status)).toEqual([409, 409, 409]);
   expect(app.get(Environment).get('greeting')).toBe('hello');
-  expect((await management('/health')).body.details.config).toMatchObject({ status: 'up', stale: true, reloads: 1, refusal: expect.any(String) });
+  expect((await management('/health')).body.details.config).toMatchObject({
+    status: 'up',
+    stale: true,
+    reloads: 1,
+    refusal: expect.any(String),
+  });
   expect((await management('/metrics')).text).toContain('nest_cloud_config_reloads_total{result="applied"} 1');
   expect((await management('/refresh')).status).toBe(405);
 });

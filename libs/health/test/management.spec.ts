@@ -28,7 +28,13 @@ describe('exposure', () => {
     const { app, web, management } = await startWebApp({ files: NAMED, health: { ...OWN_PORT, indicators } });
     app.get(Contributions).info.set('leaderElection', () => ({ isLeader: true }));
     expect((await management('/health')).body.details.db.host).toBe('db.internal');
-    expect((await management('/info')).body).toEqual({ name: 'orders', version: '1.10', profiles: expect.any(Array), kubernetes: { inside: false }, leaderElection: { isLeader: true } });
+    expect((await management('/info')).body).toEqual({
+      name: 'orders',
+      version: '1.10',
+      profiles: expect.any(Array),
+      kubernetes: { inside: false },
+      leaderElection: { isLeader: true },
+    });
     expect(await statusesOf(management, [...OPTIONAL, '/hello', '/', '/info/x', '/health/db/x'])).toEqual([404]);
     expect(await statusesOf(web, ['/health', '/info'])).toEqual([404]);
     expect((await web('/health/readiness')).status).toBe(200);
@@ -36,14 +42,23 @@ describe('exposure', () => {
 
   test('"*" exposes everything on a management port, and nothing more without one', async () => {
     const apart = await startWebApp({ health: { ...OWN_PORT, ...exposing('*') } });
-    expect([await statusesOf(apart.management, OPTIONAL), await statusesOf(apart.web, OPTIONAL)]).toEqual([[200], [404]]);
+    expect([await statusesOf(apart.management, OPTIONAL), await statusesOf(apart.web, OPTIONAL)]).toEqual([
+      [200],
+      [404],
+    ]);
     const shared = await startWebApp({ health: exposing('*') });
-    expect([await statusesOf(shared.web, ['/health', '/info']), await statusesOf(shared.web, OPTIONAL)]).toEqual([[200], [404]]);
+    expect([await statusesOf(shared.web, ['/health', '/info']), await statusesOf(shared.web, OPTIONAL)]).toEqual([
+      [200],
+      [404],
+    ]);
     expect(shared.logs.join('\n')).toMatch(/WARN "\*" exposes only health and info/);
   });
 
   test.each(ADAPTERS)("named endpoints are served on the app's port, on %s", async (adapter) => {
-    const { web, logs } = await startWebApp({ adapter, health: exposing('env', 'services', 'metrics', 'dashboard', 'refresh', 'beans') });
+    const { web, logs } = await startWebApp({
+      adapter,
+      health: exposing('env', 'services', 'metrics', 'dashboard', 'refresh', 'beans'),
+    });
     expect(await statusesOf(web, [...OPTIONAL, '/health/liveness'])).toEqual([200]);
     expect(await statusesOf(web, ['/health', '/info', '/refresh'])).toEqual([404]);
     expect(await web('/refresh', {}, 'POST')).toMatchObject({ status: 200, body: [] });
@@ -65,9 +80,14 @@ describe('exposure', () => {
       endpoints.web.base-path: /actuator/
       endpoint.health.probes: { enabled: true, add-additional-paths: true }`;
     const { web, management } = await startWebApp({ health: OWN_PORT, files: { 'application.yaml': yaml } });
-    expect(await statusesOf(management, ['/manage/actuator/health', '/manage/actuator/health/liveness'])).toEqual([200]);
+    expect(await statusesOf(management, ['/manage/actuator/health', '/manage/actuator/health/liveness'])).toEqual([
+      200,
+    ]);
     expect(await statusesOf(web, ['/actuator/health/readiness', '/livez', '/readyz'])).toEqual([200]);
-    expect([await statusesOf(management, ['/health']), await statusesOf(web, ['/health/readiness'])]).toEqual([[404], [404]]);
+    expect([await statusesOf(management, ['/health']), await statusesOf(web, ['/health/readiness'])]).toEqual([
+      [404],
+      [404],
+    ]);
   });
 
   test("a management port equal to server.port is the app's port", async () => {
@@ -85,7 +105,18 @@ describe('exposure', () => {
 
   test('no odd path reaches an endpoint that is not exposed, or upsets the port', async () => {
     const { management } = await startWebApp({ health: OWN_PORT });
-    const segment = fc.constantFrom('health', 'liveness', 'info', 'env', '', '%', '%2f', '__proto__', 'constructor', '?a=/');
+    const segment = fc.constantFrom(
+      'health',
+      'liveness',
+      'info',
+      'env',
+      '',
+      '%',
+      '%2f',
+      '__proto__',
+      'constructor',
+      '?a=/',
+    );
     const check = fc.asyncProperty(fc.array(segment, { maxLength: 4 }), async (segments) => {
       const path = `/${segments.join('/')}`;
       const isServed = /^\/(health(\/liveness)?|info)\/?(\?.*)?$/.test(path);
@@ -97,7 +128,8 @@ describe('exposure', () => {
 });
 
 describe('show-details', () => {
-  const withVisibility = (health: object, more = {}) => startWebApp({ health: { ...more, indicators, groups: { readiness: ['db'] }, endpoint: { health } } });
+  const withVisibility = (health: object, more = {}) =>
+    startWebApp({ health: { ...more, indicators, groups: { readiness: ['db'] }, endpoint: { health } } });
 
   test('never leaves only the status', async () => {
     const { management } = await withVisibility({ showDetails: 'never' }, OWN_PORT);
@@ -123,15 +155,39 @@ test("metrics hold the modules' counts and the app's own, in Prometheus's format
   new Counter({ name: 'orders_total', help: 'Orders.' }).inc(3);
   afterTest(() => register.clear());
   const { app, management } = await startWebApp({ health: { ...OWN_PORT, ...exposing('metrics', 'prometheus') } });
-  const calls = (service: string) => ({ name: 'calls_total', help: 'Calls.', type: 'counter' as const, samples: [{ labels: { service }, value: 2 }] });
+  const calls = (service: string) => ({
+    name: 'calls_total',
+    help: 'Calls.',
+    type: 'counter' as const,
+    samples: [{ labels: { service }, value: 2 }],
+  });
   app.get(Contributions).metrics.push(
     () => [calls('a"\nb')],
-    () => [calls('c'), { name: 'wait', help: 'Wait.', type: 'histogram', bounds: [0.1, 1], samples: [{ labels: {}, counts: [1, 2, 4], sum: 30 }] }],
+    () => [
+      calls('c'),
+      {
+        name: 'wait',
+        help: 'Wait.',
+        type: 'histogram',
+        bounds: [0.1, 1],
+        samples: [{ labels: {}, counts: [1, 2, 4], sum: 30 }],
+      },
+    ],
   );
   const { text, headers } = await management('/metrics');
   expect(headers['content-type']).toContain('text/plain; version=0.0.4');
   expect(text.split('\n')).toEqual(
-    expect.arrayContaining(['nest_cloud_ready 1', 'calls_total{service="a\\"\\nb"} 2', 'calls_total{service="c"} 2', '# TYPE wait histogram', 'wait_bucket{le="1"} 3', 'wait_bucket{le="+Inf"} 7', 'wait_sum 30', 'wait_count 7', 'orders_total 3']),
+    expect.arrayContaining([
+      'nest_cloud_ready 1',
+      'calls_total{service="a\\"\\nb"} 2',
+      'calls_total{service="c"} 2',
+      '# TYPE wait histogram',
+      'wait_bucket{le="1"} 3',
+      'wait_bucket{le="+Inf"} 7',
+      'wait_sum 30',
+      'wait_count 7',
+      'orders_total 3',
+    ]),
   );
   expect(text.match(/# TYPE calls_total/g)).toHaveLength(1);
   expect((await management('/prometheus')).text).toBe(text);
@@ -139,7 +195,9 @@ test("metrics hold the modules' counts and the app's own, in Prometheus's format
 
 test('a contribution that throws gives 500 and a log line, and the probes go on', async () => {
   const { app, management, logs } = await startWebApp({ health: OWN_PORT });
-  app.get(Contributions).info.set('broken', () => { throw new Error('no info'); });
+  app.get(Contributions).info.set('broken', () => {
+    throw new Error('no info');
+  });
   expect([(await management('/info')).status, (await management('/health')).status]).toEqual([500, 200]);
   expect(logs.join('\n')).toMatch(/ERROR A management endpoint failed: no info/);
 });

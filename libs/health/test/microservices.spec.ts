@@ -7,11 +7,17 @@ import { describe, expect, test } from '@jest/globals';
 import { Controller, type INestApplicationContext } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { ClientProxyFactory, EventPattern, GrpcMethod, MessagePattern, Transport } from '@nestjs/microservices';
-import { Availability, enableGracefulShutdown, HealthModule, type HealthOptions, ManagementServer } from 'nest-cloud-kubernetes/health';
+import {
+  Availability,
+  enableGracefulShutdown,
+  HealthModule,
+  type HealthOptions,
+  ManagementServer,
+} from 'nest-cloud-kubernetes/health';
 import { firstValueFrom, from, NEVER } from 'rxjs';
 import { afterTest, moduleOf, useProcess } from '../../../test/support/app.js';
 import { eventually } from '../../../test/support/eventually.js';
-import { freePort } from '../../../test/support/FREEPORT.js';
+import { freePort } from '../../../test/support/free-port.js';
 import { clientOf, createWebApp, gate, OWN_PORT } from './web-app.js';
 
 function work() {
@@ -58,7 +64,11 @@ function work() {
 async function start(kind: string, transport: object, { timeout = '20s', health = {} as HealthOptions } = {}) {
   const { Work, ...rest } = work();
   const metadata = { imports: [HealthModule.forRoot({ ...OWN_PORT, ...health })], controllers: [Work] };
-  const finish = (app: INestApplicationContext) => ({ ...rest, app, shutDown: () => enableGracefulShutdown(app).shutDown() });
+  const finish = (app: INestApplicationContext) => ({
+    ...rest,
+    app,
+    shutDown: () => enableGracefulShutdown(app).shutDown(),
+  });
   if (kind === 'hybrid') {
     const { app } = await createWebApp({ ...metadata, health: false });
     enableGracefulShutdown(app, { timeout });
@@ -68,7 +78,11 @@ async function start(kind: string, transport: object, { timeout = '20s', health 
     return finish(app);
   }
   useProcess({});
-  const app = await NestFactory.createMicroservice(moduleOf(metadata), { ...transport, logger: false, abortOnError: false });
+  const app = await NestFactory.createMicroservice(moduleOf(metadata), {
+    ...transport,
+    logger: false,
+    abortOnError: false,
+  });
   afterTest(() => app.close());
   enableGracefulShutdown(app, { timeout });
   await app.listen();
@@ -85,7 +99,9 @@ async function tcp() {
 async function grpc() {
   const url = `127.0.0.1:${await freePort()}`;
   const protoPath = join(import.meta.dirname, 'work.proto');
-  const types: any = loadPackageDefinition(loadSync([protoPath, join(import.meta.dirname, 'health.proto')], { enums: String }));
+  const types: any = loadPackageDefinition(
+    loadSync([protoPath, join(import.meta.dirname, 'health.proto')], { enums: String }),
+  );
   const connect = (Client: any) => {
     const client = new Client(url, credentials.createInsecure(), { 'grpc.enable_http_proxy': 0 });
     afterTest(() => client.close());
@@ -108,7 +124,9 @@ describe.each(['microservice-only', 'hybrid'])('a %s app', (kind) => {
     const done = shutDown();
     // Long enough for a shutdown that did not wait to destroy the providers.
     await new Promise((resolve) => setTimeout(resolve, 150));
-    expect([(await management('/health/readiness')).status, (await management('/health/liveness')).status]).toEqual([503, 200]);
+    expect([(await management('/health/readiness')).status, (await management('/health/liveness')).status]).toEqual([
+      503, 200,
+    ]);
     release();
     await done;
     expect(events).toEqual(['started', 'finished', 'destroyed']);

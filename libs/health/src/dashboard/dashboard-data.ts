@@ -74,7 +74,10 @@ function configOf({ environment }: Subject, showsValues: boolean): ConfigView {
     sources,
     stale,
     refusal,
-    lastReload: lastReload && { agoMs: Date.now() - lastReload.at.getTime(), keys: lastReload.keys.slice(0, MAX_PROPERTIES) },
+    lastReload: lastReload && {
+      agoMs: Date.now() - lastReload.at.getTime(),
+      keys: lastReload.keys.slice(0, MAX_PROPERTIES),
+    },
     properties: keys.slice(0, MAX_PROPERTIES).flatMap((key) => viewOf(environment, key, showsValues) ?? []),
     omitted: Math.max(0, keys.length - MAX_PROPERTIES),
   };

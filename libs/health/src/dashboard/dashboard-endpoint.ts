@@ -28,8 +28,18 @@ const STYLES = `
 `;
 
 /** `/dashboard` is the page, and `/dashboard/data` what it polls. */
-export function dashboardEndpoint(subject: Subject, registry: HealthRegistry, health: HealthEndpoint, layout: Layout): Endpoint {
-  const { html, headers } = createPage({ title: 'Dashboard', modules: [cards, history, main, serviceCard], main: main.showDashboard, styles: STYLES });
+export function dashboardEndpoint(
+  subject: Subject,
+  registry: HealthRegistry,
+  health: HealthEndpoint,
+  layout: Layout,
+): Endpoint {
+  const { html, headers } = createPage({
+    title: 'Dashboard',
+    modules: [cards, history, main, serviceCard],
+    main: main.showDashboard,
+    styles: STYLES,
+  });
   const recentReport = recent(registry);
   return {
     method: 'GET',

@@ -25,7 +25,8 @@ export async function createRouter(
     refresh: async () => (await import('../endpoints/refresh.js')).refreshEndpoint(subject.environment),
     metrics: () => loadMetrics(subject, layout.isNamed('metrics'), log),
     prometheus: () => loadMetrics(subject, layout.isNamed('prometheus'), log),
-    dashboard: async () => (await import('../dashboard/dashboard-endpoint.js')).dashboardEndpoint(subject, registry, health, layout),
+    dashboard: async () =>
+      (await import('../dashboard/dashboard-endpoint.js')).dashboardEndpoint(subject, registry, health, layout),
   };
   const exposed = new Map<string, Endpoint>();
   for (const name of layout.exposed) {

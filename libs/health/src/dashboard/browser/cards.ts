@@ -1,4 +1,16 @@
-import { badge, card, type Column, disclosure, facts, formatDuration, h, notice, table, type Tone, type View } from 'nest-cloud-kubernetes/pages/internal';
+import {
+  badge,
+  card,
+  type Column,
+  disclosure,
+  facts,
+  formatDuration,
+  h,
+  notice,
+  table,
+  type Tone,
+  type View,
+} from 'nest-cloud-kubernetes/pages/internal';
 import type { Component } from '../../checks/report.js';
 import type { PropertyView } from '../../endpoints/env.js';
 import type { ConfigView, HealthView } from '../dashboard-data.js';
@@ -10,7 +22,9 @@ export function healthCard({ status, details }: HealthView): View {
 
 export function indicatorRow(name: string, { status, ...details }: Component): View {
   const line = [h('span', {}, name), badge(toneOfHealth(status), status)];
-  const entries = Object.entries(details).map(([key, value]) => [key, typeof value === 'string' ? value : JSON.stringify(value)] as const);
+  const entries = Object.entries(details).map(
+    ([key, value]) => [key, typeof value === 'string' ? value : JSON.stringify(value)] as const,
+  );
   return h('div.indicator', {}, entries.length > 0 ? disclosure(line, facts(entries)) : line);
 }
 
@@ -33,7 +47,14 @@ export function configCard({ sources, stale, refusal, lastReload, properties, om
     refusal && notice('bad', refusal),
     properties.length > 0 && h('div.settings', {}, table(layout, properties)),
     omitted > 0 && notice('plain', `${omitted} more keys are left out.`),
-    disclosure(h('span.muted', {}, 'Sources, from lowest to highest'), h('ol', {}, sources.map((source) => h('li', {}, source)))),
+    disclosure(
+      h('span.muted', {}, 'Sources, from lowest to highest'),
+      h(
+        'ol',
+        {},
+        sources.map((source) => h('li', {}, source)),
+      ),
+    ),
   );
 }
 

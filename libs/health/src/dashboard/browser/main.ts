@@ -1,4 +1,17 @@
-import { badge, card, columns, formatDuration, formatNumber, h, notice, plot, showLive, tile, tiles, type View } from 'nest-cloud-kubernetes/pages/internal';
+import {
+  badge,
+  card,
+  columns,
+  formatDuration,
+  formatNumber,
+  h,
+  notice,
+  plot,
+  showLive,
+  tile,
+  tiles,
+  type View,
+} from 'nest-cloud-kubernetes/pages/internal';
 import type { DashboardData, LeaderView } from '../dashboard-data.js';
 import { configCard, healthCard } from './cards.js';
 import { type Point, TrafficHistory } from './history.js';
@@ -29,14 +42,18 @@ export function contentOf(data: DashboardData, history: TrafficHistory): View {
   return [
     tiles(stateTile(data), trafficTiles(history.overall), leader && leaderTile(leader)),
     services.map((service) => serviceCard(service, history)),
-    services.length === 0 && card('Services', undefined, h('p.muted', {}, 'A service shows here once the app has called it or looked it up.')),
+    services.length === 0 &&
+      card('Services', undefined, h('p.muted', {}, 'A service shows here once the app has called it or looked it up.')),
     omittedServices > 0 && notice('plain', `${omittedServices} more services are left out.`),
     columns(configCard(data.config), healthCard(data.health)),
   ];
 }
 
 export function stateTile({ availability: { phase, live, ready } }: DashboardData): View {
-  const probes = [badge(live ? 'good' : 'bad', live ? 'live' : 'broken'), badge(ready ? 'good' : 'warn', ready ? 'ready' : 'not ready')];
+  const probes = [
+    badge(live ? 'good' : 'bad', live ? 'live' : 'broken'),
+    badge(ready ? 'good' : 'warn', ready ? 'ready' : 'not ready'),
+  ];
   return tile('State', phase, h('div.badges', {}, probes));
 }
 
@@ -49,7 +66,12 @@ export function trafficTiles(points: readonly Point[]): View {
   return [
     trend('Calls a second', 'callsPerSecond', formatNumber),
     trend('Mean latency', 'latencyMs', formatDuration),
-    trend('Failures a second', 'failuresPerSecond', formatNumber, points.some((point) => point.failuresPerSecond > 0) ? 'bad' : undefined),
+    trend(
+      'Failures a second',
+      'failuresPerSecond',
+      formatNumber,
+      points.some((point) => point.failuresPerSecond > 0) ? 'bad' : undefined,
+    ),
   ];
 }
 

@@ -1,4 +1,19 @@
-import { badge, card, type Column, disclosure, facts, formatDuration, formatNumber, h, notice, plot, shareBar, table, type Tone, type View } from 'nest-cloud-kubernetes/pages/internal';
+import {
+  badge,
+  card,
+  type Column,
+  disclosure,
+  facts,
+  formatDuration,
+  formatNumber,
+  h,
+  notice,
+  plot,
+  shareBar,
+  table,
+  type Tone,
+  type View,
+} from 'nest-cloud-kubernetes/pages/internal';
 import type { InstanceView } from '../../endpoints/services.js';
 import type { ShownService } from '../dashboard-data.js';
 import { type Point, sum, type TrafficHistory } from './history.js';
@@ -49,18 +64,27 @@ export function podColumns(rows: readonly PodRow[]): Column<PodRow>[] {
   const plotOf = (measure: keyof Point, label: string) => {
     const values = (row: PodRow): number[] => row.points.map((point) => point[measure]);
     const max = Math.max(...rows.flatMap(values));
-    return (row: PodRow): View => plot(values(row), { label: `${label} of ${row.label}`, max, tone: row.isSlow ? 'warn' : undefined });
+    return (row: PodRow): View =>
+      plot(values(row), { label: `${label} of ${row.label}`, max, tone: row.isSlow ? 'warn' : undefined });
   };
   return [
     { title: 'Pod', class: 'pod', cell: podCell },
     { title: 'State', cell: ({ state }) => badge(toneOfState(state), state) },
     { title: 'Share', class: 'pod-share', cell: ({ share }) => shareBar(share) },
-    { title: 'Calls/s', class: 'number optional', cell: ({ points }) => formatNumber(points.at(-1)?.callsPerSecond ?? 0) },
+    {
+      title: 'Calls/s',
+      class: 'number optional',
+      cell: ({ points }) => formatNumber(points.at(-1)?.callsPerSecond ?? 0),
+    },
     { title: '', class: 'pod-plot optional', cell: plotOf('callsPerSecond', 'Calls a second') },
     { title: 'Latency', class: 'number', cell: latencyCell },
     { title: '', class: 'pod-plot optional', cell: plotOf('latencyMs', 'Latency') },
     { title: 'In flight', class: 'number optional', cell: ({ inFlight }) => inFlight },
-    { title: 'Failed', class: 'number optional', cell: ({ failures }) => h('span', { class: failures > 0 && 'bad' }, formatNumber(failures)) },
+    {
+      title: 'Failed',
+      class: 'number optional',
+      cell: ({ failures }) => h('span', { class: failures > 0 && 'bad' }, formatNumber(failures)),
+    },
   ];
 }
 
