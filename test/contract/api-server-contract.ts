@@ -153,15 +153,15 @@ export function apiServerContract(target: ContractTarget) {
     expect(new Set(events.map(({ object }) => object.metadata.resourceVersion)).size).toBe(4);
   });
 
-  test('a watch ends at its timeout, after a bookmark', async () => {
+  test('a watch ends cleanly at its timeout', async () => {
     const { resourceVersion } = (await api.get(mine)).body.metadata;
     await addMap(id);
-    const watch = await api.watch(`${mine}&resourceVersion=${resourceVersion}&timeoutSeconds=5&allowWatchBookmarks=true`);
+    const watch = await api.watch(
+      `${mine}&resourceVersion=${resourceVersion}&timeoutSeconds=2&allowWatchBookmarks=true`,
+    );
     await eventually(() => expect(watch.end).toBe('clean'), 25_000);
-    const events = await watch.events(2);
-    expect(events[0].type).toBe('ADDED');
-    const object = { kind: 'ConfigMap', metadata: { resourceVersion: expect.any(String) } };
-    expect(events.at(-1)).toMatchObject({ type: 'BOOKMARK', object });
+    // The real server promises no bookmark.
+    expect((await watch.events(1)).filter(({ type }) => type !== 'BOOKMARK')).toMatchObject([{ type: 'ADDED' }]);
   });
 
   test('refuses to list from a version that is still to come', async () => {

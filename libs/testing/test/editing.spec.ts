@@ -100,3 +100,21 @@ test('a certificate covers the given hosts and no others', () => {
   });
   fc.assert(property, { seed: 1, numRuns: 40 });
 });
+
+test('bookmarks end a streaming list, and carry the latest version to the watches that allow them', async () => {
+  const client = rawApi(api.options.client);
+  api.setConfigMap('a', {});
+  const streaming = await client.watch('/api/v1/configmaps?allowWatchBookmarks=true&sendInitialEvents=true');
+  const plain = await client.watch('/api/v1/configmaps?');
+  const { resourceVersion } = api.setSecret('elsewhere', {}).metadata;
+  api.sendBookmarks();
+  api.delete('ConfigMap', 'a');
+
+  expect(await streaming.events(4)).toMatchObject([
+    { type: 'ADDED' },
+    { type: 'BOOKMARK', object: { metadata: { annotations: { 'k8s.io/initial-events-end': 'true' } } } },
+    { type: 'BOOKMARK', object: { kind: 'ConfigMap', metadata: { resourceVersion } } },
+    { type: 'DELETED' },
+  ]);
+  expect(await plain.events(2)).toMatchObject([{ type: 'ADDED' }, { type: 'DELETED' }]);
+});
