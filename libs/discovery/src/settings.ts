@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import type { V1Service } from '@kubernetes/client-node';
 import { type DiscoveryBackend, messageOf } from 'nest-cloud-kubernetes/core/internal';
 import {
@@ -37,6 +38,14 @@ const backend = v.union(
     v.custom<DiscoveryBackend>((input) => typeof (input as Partial<DiscoveryBackend> | null)?.follow === 'function'),
   ],
   `must be ${BUILT_IN.join(', ')}, or a DiscoveryBackend in the module's options`,
+);
+
+const nameServer = v.pipe(
+  v.string(),
+  v.check(
+    (server) => isIP(server) > 0 || isIP(server.replace(/^\[?(.*?)\]?:\d{1,5}$/, '$1')) > 0,
+    'must be an IP address, with or without a port',
+  ),
 );
 
 const addressMode = v.picklist(['pod', 'service', 'external']);
@@ -108,7 +117,7 @@ export const discoverySettings = defineSettings(
     }),
     dns: group({
       suffix: optional(objectName, 'What follows a bare name. Unset, `NAMESPACE.svc.` and the cluster domain.'),
-      servers: setting(v.array(v.string()), [], "Name servers, as `address` or `address:port`. Unset, the system's."),
+      servers: setting(v.array(nameServer), [], "Name servers, as `address` or `address:port`. Unset, the system's."),
       port: optional(port, 'The port where neither the call nor an SRV record gives one. Unset, 80, or 443 for https.'),
       refresh: setting(positiveDuration, '5s', 'How often a followed name is resolved again.'),
     }),

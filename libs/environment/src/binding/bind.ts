@@ -35,7 +35,7 @@ export function bind<T>(
   const cursors = cursorsUnder(snapshot, prefix, options);
   const inputFor = (shape: Shape, binder = new Binder(snapshot)): unknown => {
     const input = binder.value(shape, cursors, []);
-    return input === undefined ? binder.emptyGroup(shape, []) : input;
+    return input === undefined && validate(schema, undefined).issues ? binder.emptyGroup(shape, []) : input;
   };
   const binder = new Binder(snapshot);
   const input = inputFor(declaredShape(schema) ?? inferShape(schema, inputFor), binder);

@@ -47,7 +47,7 @@ export class Binder {
     const cursors = given.flatMap((cursor) => unfold(cursor, shape));
     const usable = cursors.filter((cursor) => this.#fits(cursor, shape, path));
     const top = usable.at(-1);
-    if (!top) return undefined;
+    if (!top) return void this.#refuseMisfit(shape, cursors, path);
     // `group:` with nothing under it is an empty text, which must not hide the group's keys in other layers.
     const isBlankGroup =
       shape.wants('object') && top.rest.length === 0 && (top.entry?.property.value ?? top.option) === '';
@@ -66,10 +66,17 @@ export class Binder {
     // DATABASE=x is some other program's variable, not the group `database`.
     if (rest.length === 0) return !(isGroup && isVariable(cursor));
     if (shape.open || shape.wants('object') || (shape.wants('array') && isIndex(rest[0]))) return true;
-    if (typeof rest[0] === 'number' && !isVariable(cursor))
-      this.problems.push({ path, cursor, text: 'must be one value, not a list' });
-    else this.#strays.push({ path: [...path, ...rest], cursor });
+    this.#strays.push({ path: [...path, ...rest], cursor });
     return false;
+  }
+
+  /** `level` and `level.root` may both be set; but with only the latter, falling back on a default would hide a mistake. */
+  #refuseMisfit(shape: Shape, misfits: readonly Cursor[], path: Path): void {
+    const cursor = misfits.findLast((misfit) => !isVariable(misfit));
+    const text = shape.wants('array')
+      ? 'must be a list, not a group of keys'
+      : 'must be one value, not a list or a group';
+    if (cursor) this.problems.push({ path, cursor, text });
   }
 
   #scalar(shape: Shape, cursor: Cursor, overridden: readonly Cursor[], path: Path): unknown {
@@ -124,10 +131,7 @@ export class Binder {
     for (const [id, field] of shape.fields) {
       const here = [...path, field.name];
       const value = this.value(field.shape, named.get(id) ?? [], here);
-      members.push([
-        field.name,
-        value === undefined && field.required && shape === wide ? this.emptyGroup(field.shape, here) : value,
-      ]);
+      members.push([field.name, value === undefined && field.required ? this.emptyGroup(field.shape, here) : value]);
     }
     return Object.fromEntries(members.filter(([name, value]) => value !== undefined && name !== '__proto__'));
   }

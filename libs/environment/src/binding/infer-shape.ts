@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import type { Path } from '../properties/key.js';
+import { idOf, type Path } from '../properties/key.js';
 import { isPlainObject } from './cursor.js';
 import { type JsonSchema, Shape } from './shape.js';
 import { validate } from './validate.js';
@@ -41,6 +41,8 @@ class Trial {
   #enumerates = false;
   #guesses = 0;
 
+  constructor(readonly name = '') {}
+
   at([part, ...rest]: Path): Trial {
     if (part === undefined) return this;
     // The items of a list that was split from a text are refused as that text.
@@ -68,13 +70,15 @@ class Trial {
   toJsonSchema(): JsonSchema {
     if (this.#items) return { type: 'array', items: this.#items.toJsonSchema() };
     if (this.#fields.size === 0) return GUESSES[this.#guesses - 1] ?? {};
-    const properties = Object.fromEntries(Array.from(this.#fields, ([name, trial]) => [name, trial.toJsonSchema()]));
-    return { type: 'object', properties, ...(this.#enumerates && { additionalProperties: true }) };
+    const fields = [...this.#fields.values()];
+    const properties = Object.fromEntries(fields.map((trial) => [trial.name, trial.toJsonSchema()]));
+    const required = fields.filter((trial) => trial.#guesses > 0).map((trial) => trial.name);
+    return { type: 'object', properties, required, ...(this.#enumerates && { additionalProperties: true }) };
   }
 
   #field(name: string): Trial {
-    const trial = this.#fields.get(name) ?? new Trial();
-    this.#fields.set(name, trial);
+    const trial = this.#fields.get(idOf(name)) ?? new Trial(name);
+    this.#fields.set(idOf(name), trial);
     return trial;
   }
 }

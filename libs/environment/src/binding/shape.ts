@@ -64,10 +64,14 @@ export class Shape {
   get fields(): ReadonlyMap<string, Field> {
     if (this.#fields) return this.#fields;
     this.#fields = new Map();
-    const required = new Set(this.#alternatives.flatMap((schema) => schema.required ?? []));
+    const groups = this.#alternatives.filter((schema) => schema.properties);
     for (const name of new Set(this.#alternatives.flatMap((schema) => Object.keys(schema.properties ?? {})))) {
       const shape = this.#child((schema) => Object.getOwnPropertyDescriptor(schema.properties ?? {}, name)?.value);
-      this.#fields.set(idOf(name), { name, shape, required: required.has(name) });
+      this.#fields.set(idOf(name), {
+        name,
+        shape,
+        required: groups.every((schema) => schema.required?.includes(name)),
+      });
     }
     return this.#fields;
   }

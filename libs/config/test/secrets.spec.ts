@@ -1,0 +1,88 @@
+import { inspect } from 'node:util';
+import { expect, test } from '@jest/globals';
+import { defineConfig, refreshable } from 'nest-cloud-kubernetes/config';
+import * as v from 'valibot';
+import { z } from 'zod';
+import { startApi } from '../../../test/support/api.js';
+import { folderWith } from '../../../test/support/app.js';
+import { eventually } from '../../../test/support/eventually.js';
+import { configure } from './support.js';
+
+const MARKER = 'hunter2marker';
+const shown = (...things: unknown[]) =>
+  things.map((thing) => inspect(thing, { depth: 20, showHidden: true }) + JSON.stringify(thing)).join();
+const quoting = z
+  .string()
+  .superRefine((text, context) => context.addIssue({ code: 'custom', message: `bad: ${text.toUpperCase()}` }));
+const throwing = v.pipe(
+  v.string(),
+  v.transform((text) => JSON.parse(text)),
+);
+
+test.each<[string, Record<string, string>, Record<string, string>, any]>([
+  ['conversion', { 'db.x': MARKER }, {}, z.number()],
+  ["a schema's message", { 'db.x': MARKER }, {}, v.pipe(v.string(), v.email())],
+  ['a message that changes it', { 'db.x': MARKER }, {}, quoting],
+  ['a transform that throws', { 'db.x': MARKER }, {}, throwing],
+  ['an item of its list', { 'db.x': `a@b.cd,${MARKER}` }, {}, v.array(v.pipe(v.string(), v.email()))],
+  ['a value made from it', { password: MARKER }, { 'db.x': 'pg://u:${password}@h' }, quoting],
+  ['a placeholder named by it', { password: MARKER }, { 'db.x': '${${password}}' }, z.string()],
+  ['YAML syntax', { 'a.yaml': `db:\n  x: |${MARKER}\n` }, {}, z.string()],
+  ['a YAML alias', { 'a.yaml': `db.x: *${MARKER}` }, {}, z.string()],
+  ['a YAML tag', { 'a.yaml': `db.x: !${MARKER}` }, {}, z.string()],
+  ['JSON syntax', { 'a.json': `{"db.x": ${MARKER}}` }, {}, z.string()],
+  ['properties syntax', { 'a.properties': `db.x=${MARKER}\\u` }, {}, z.string()],
+  ['a profile expression', { 'a.yaml': `spring.profiles: ${MARKER} &` }, {}, z.string()],
+])('a Secret does not show through %s, at boot, in a reload or from a mount', async (_path, secret, data, member) => {
+  const api = await startApi();
+  const schemas = [
+    defineConfig(
+      'db',
+      'pipe' in member && 'def' in member ? z.object({ x: member.optional() }) : v.object({ x: v.optional(member) }),
+    ),
+  ];
+  const options = { name: 'app', secrets: ['db'], schemas };
+  api.setConfigMap('app', {});
+  api.setSecret('db', {});
+  const { environment, logs } = await configure(api, options);
+  api.setSecret('db', secret);
+  api.setConfigMap('app', data);
+  const errors = [
+    await environment.refresh().catch((error) => error),
+    await configure(api, options, { logs }).catch((error) => error),
+    await configure(api, { name: 'app', paths: [folderWith(secret)], schemas }, { logs }).catch((error) => error),
+  ];
+  expect(errors.map(({ code }) => code)).toEqual(Array(3).fill(expect.stringMatching(/^(CONFIG|PLACEHOLDER)_/)));
+  expect(shown(errors, logs, environment.status).toLowerCase()).not.toContain(MARKER);
+});
+
+test("nor through inspection, a reload's log, a failed rebuild, a subscriber's error or process.env", async () => {
+  const api = await startApi();
+  api.setSecret('db', { 'db.password': MARKER });
+  api.setConfigMap('app', { url: 'pg://u:${db.password}@h' });
+  const Db = defineConfig('db', z.object({ password: z.string() }));
+  const useFactory = ({ password }: any) =>
+    password === MARKER ? { password } : Promise.reject(new Error(`pg://u:${encodeURIComponent(password)}@h refused`));
+  const { app, environment, logs } = await configure(
+    api,
+    { name: 'app', secrets: ['db'], schemas: [Db] },
+    { providers: [refreshable({ provide: 'pool', config: Db, useFactory })] },
+  );
+  app.get(Db.token).changes.subscribe(({ password }: any) => {
+    throw new Error(password);
+  });
+  api.setSecret('db', { 'db.password': `${MARKER}/2` });
+  await eventually(() => expect(logs.filter((line) => line.includes('******')).length).toBeGreaterThanOrEqual(2));
+  expect(environment.origin('url')?.secret).toBe(true);
+  expect(
+    shown(
+      environment,
+      environment.status,
+      environment.origin('url'),
+      app.get(Db.token),
+      app.get('pool'),
+      logs,
+      process.env,
+    ),
+  ).not.toContain(MARKER);
+});
