@@ -1,0 +1,2 @@
+export { EurekaModule } from './eureka.module.js';
+export type { EurekaOptions } from './settings.js';

@@ -1,0 +1,50 @@
+import type { XMLParser } from 'fast-xml-parser';
+import { type Fields, malformed } from './fields.js';
+import { unescapeName } from './xml-names.js';
+
+const MAX_DEPTH = 16;
+// The parser refuses or renames elements such as <constructor>, which are fair metadata keys.
+const MARK = '~';
+
+type XmlNode = Readonly<Record<string, unknown>>;
+
+let parser: XMLParser | undefined;
+
+/** Reads a document into the shape of Eureka's JSON. Rejects with `EUREKA_BODY_INVALID`. */
+export async function parseXml(xml: string): Promise<Fields> {
+  if (/<!DOCTYPE/i.test(xml)) throw malformed('XML with a DOCTYPE is refused, since entities are never expanded');
+  const { XMLParser } = await import('fast-xml-parser');
+  parser ??= new XMLParser({
+    preserveOrder: true,
+    ignoreAttributes: (name) => name !== 'class' && name !== 'enabled',
+    attributeNamePrefix: '@',
+    ignorePiTags: true,
+    parseTagValue: false,
+    trimValues: false,
+    // This is what turns on character references such as &#13;.
+    htmlEntities: true,
+    maxNestedTags: MAX_DEPTH,
+    transformTagName: (name) => (name.startsWith(MARK) ? name : MARK + name),
+  });
+  try {
+    return Object.fromEntries(elementsOf(parser.parse(xml, true) as XmlNode[]));
+  } catch {
+    throw malformed(`The body is not well-formed XML of at most ${MAX_DEPTH} levels`);
+  }
+}
+
+function elementsOf(nodes: readonly XmlNode[]): [string, unknown][] {
+  return nodes.flatMap((node): [string, unknown][] => {
+    const tag = Object.keys(node).find((key) => key.startsWith(MARK));
+    if (tag === undefined) return [];
+    return [[unescapeName(tag.slice(MARK.length)), valueOf(node[tag] as XmlNode[], node[':@'] as Fields | undefined)]];
+  });
+}
+
+function valueOf(children: readonly XmlNode[], attributes: Fields | undefined): unknown {
+  const elements = elementsOf(children);
+  if (elements.length > 0) return Object.fromEntries(elements);
+  const text = children.map((child) => child['#text'] as string | undefined).join('');
+  if (!attributes) return text;
+  return text.trim() === '' ? attributes : { ...attributes, $: text };
+}
