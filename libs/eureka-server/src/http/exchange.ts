@@ -1,0 +1,99 @@
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { pipeline, Readable } from 'node:stream';
+import { NestCloudError } from 'nest-cloud-kubernetes/core';
+import {
+  type Fields,
+  fieldsOf,
+  type Format,
+  JSON_FORMAT,
+  parseJson,
+  parseXml,
+  readBody,
+  TimeSlice,
+  XML_FORMAT,
+} from 'nest-cloud-kubernetes/eureka/internal';
+import type { Body, Variant } from '../encoding/list-encoder.js';
+
+export const REPLICATION_HEADER = 'x-netflix-discovery-replication';
+
+const ACCEPTS_GZIP = /\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))/;
+
+/** One request and its answer, in Eureka's manner. */
+export class Exchange {
+  #query: URLSearchParams | undefined;
+
+  constructor(
+    readonly request: IncomingMessage,
+    readonly response: ServerResponse,
+    readonly search: string,
+  ) {}
+
+  get query(): URLSearchParams {
+    return (this.#query ??= new URLSearchParams(this.search));
+  }
+
+  get fromPeer(): boolean {
+    return this.request.headers[REPLICATION_HEADER] === 'true';
+  }
+
+  /** XML unless JSON is asked for: Prometheus sends no `Accept`, and expects XML. */
+  get format(): Format {
+    return this.request.headers.accept?.includes('json') ? JSON_FORMAT : XML_FORMAT;
+  }
+
+  get variant(): Variant {
+    const { headers } = this.request;
+    const gzip = ACCEPTS_GZIP.test(headers['accept-encoding'] ?? '');
+    return { format: this.format, compact: headers['x-eureka-accept'] === 'compact', gzip };
+  }
+
+  /** The body in the shape of Eureka's JSON. */
+  async read(maxBytes: number, types: readonly ('json' | 'xml')[]): Promise<Fields> {
+    const { headers } = this.request;
+    const [mediaType = '', parameters = ''] = (headers['content-type'] ?? '').toLowerCase().split(/;(.*)/);
+    const type = types.find((name) => mediaType.includes(name));
+    if (!type) {
+      const message = `Content-Type must be ${types.map((name) => `application/${name}`).join(' or ')}`;
+      throw new NestCloudError('EUREKA_MEDIA_TYPE', message);
+    }
+    const bytes = await readBody(this.request, headers, maxBytes);
+    const text = bytes.toString(parameters.includes('iso-8859-1') ? 'latin1' : 'utf8');
+    return type === 'xml' ? parseXml(text) : (fieldsOf(parseJson(text), 'The body') ?? {});
+  }
+
+  /** Java clients try to read any body of a heartbeat's answer as an instance, so these have none. */
+  end(status: number): void {
+    this.response.statusCode = status;
+    this.response.end();
+  }
+
+  send(status: number, contentType: string, text: string, headers?: OutgoingHttpHeaders): void {
+    const length = Buffer.byteLength(text);
+    this.response.writeHead(status, { 'content-type': contentType, 'content-length': length, ...headers }).end(text);
+  }
+
+  sendDocument(status: number, root: string, fields: Fields): void {
+    this.send(status, this.format.contentType, this.format.document(root, fields));
+  }
+
+  sendList(body: Body, { format, gzip }: Variant): void {
+    this.response.writeHead(200, {
+      'content-type': format.contentType,
+      'content-length': body.reduce((sum, part) => sum + part.length, 0),
+      vary: 'Accept, Accept-Encoding, X-Eureka-Accept',
+      ...(gzip && { 'content-encoding': 'gzip' }),
+    });
+    if (body.length === 1) this.response.end(body[0]);
+    // A reader who leaves early is no fault of ours.
+    else pipeline(Readable.from(inTurns(body)), this.response, () => {});
+  }
+}
+
+/** A fast reader never makes the socket wait, so without this nothing else would get a turn. */
+async function* inTurns(body: Body): AsyncGenerator<Buffer> {
+  const slice = new TimeSlice();
+  for (const part of body) {
+    if (slice.isSpent) await slice.next();
+    yield part;
+  }
+}

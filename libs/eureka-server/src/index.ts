@@ -1,0 +1,2 @@
+export { EurekaServerModule } from './eureka-server.module.js';
+export type { EurekaServerOptions } from './settings.js';

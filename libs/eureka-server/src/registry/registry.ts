@@ -1,0 +1,72 @@
+import { NestCloudError } from 'nest-cloud-kubernetes/core';
+import { type InstanceInfo, type InstanceStatus, keyOf } from 'nest-cloud-kubernetes/eureka/internal';
+import type { ServerSettings } from '../settings.js';
+import type { Catalog } from './catalog.js';
+import { Lease } from './lease.js';
+import { checkSize } from './limits.js';
+
+/** The leases of registered instances, and the rules by which their records change. */
+export class Registry {
+  readonly leases = new Map<string, Lease>();
+
+  constructor(
+    readonly catalog: Catalog,
+    private readonly limits: ServerSettings['limits'],
+  ) {}
+
+  leaseOf(app: string, id: string): Lease | undefined {
+    return this.leases.get(keyOf(app, id));
+  }
+
+  /** Starts a new lease. With `isNews` false it stays out of the delta. Throws past a limit. */
+  register(incoming: InstanceInfo, isNews = true): void {
+    checkSize(incoming, this.limits.metadata);
+    const stored = this.leaseOf(incoming.app, incoming.id)?.info;
+    if (!stored && this.leases.size >= this.limits.instances) {
+      const message = `The registry is full, at ${this.limits.instances} instances (eureka.server.limits.instances)`;
+      throw new NestCloudError('EUREKA_REGISTRY_FULL', message);
+    }
+    const newest = stored && stored.lastDirtyTimestamp > incoming.lastDirtyTimestamp ? stored : incoming;
+    const info = asRegistered(newest, stored);
+    this.leases.set(keyOf(info.app, info.id), new Lease(info));
+    if (isNews) this.catalog.publish(info, 'registered');
+    else this.catalog.load(info);
+  }
+
+  remove({ info }: Lease, cause: 'cancelled' | 'evicted'): void {
+    this.leases.delete(keyOf(info.app, info.id));
+    this.catalog.withdraw(info.app, info.id, cause);
+  }
+
+  /** An `override` of `UNKNOWN` removes it. */
+  setStatus(lease: Lease, status: InstanceStatus, override: InstanceStatus, dirtyTimestamp = 0): void {
+    const info = lease.current;
+    const now = Date.now();
+    lease.info = {
+      ...info,
+      status,
+      overriddenStatus: override,
+      lease: { ...info.lease, serviceUpTimestamp: info.lease.serviceUpTimestamp || (status === 'UP' ? now : 0) },
+      lastUpdatedTimestamp: now,
+      lastDirtyTimestamp: Math.max(info.lastDirtyTimestamp, dirtyTimestamp),
+      actionType: 'MODIFIED',
+    };
+    this.catalog.publish(lease.info, 'status changed');
+  }
+}
+
+function asRegistered(info: InstanceInfo, stored: InstanceInfo | undefined): InstanceInfo {
+  const now = Date.now();
+  const override = stored && stored.overriddenStatus !== 'UNKNOWN' ? stored.overriddenStatus : info.overriddenStatus;
+  // No override can send traffic to an instance that says that it cannot take any.
+  const isServing = info.status === 'UP' || info.status === 'OUT_OF_SERVICE';
+  const status = isServing && override !== 'UNKNOWN' ? override : info.status;
+  const lease = {
+    ...info.lease,
+    registrationTimestamp: now,
+    lastRenewalTimestamp: now,
+    evictionTimestamp: 0,
+    serviceUpTimestamp: stored?.lease.serviceUpTimestamp || (status === 'UP' ? now : 0),
+  };
+  return { ...info, status, overriddenStatus: override, lease, lastUpdatedTimestamp: now, actionType: 'ADDED' };
+}
