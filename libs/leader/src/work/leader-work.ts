@@ -100,7 +100,8 @@ export class LeaderWork {
   async #persist(task: LeaderTask, term: Term): Promise<void> {
     for (let failures = 1; !term.signal.aborted; failures++) {
       try {
-        return void (await task(term));
+        await task(term);
+        return;
       } catch (error) {
         if (isAbortOf(term, error)) return;
         const sequel = term.signal.aborted ? 'as it stopped' : 'and will run again';
