@@ -155,7 +155,7 @@ describe('outside a pod', () => {
   });
 
   test('a client certificate is presented, to a server without HTTP/2 under a path', async () => {
-    const [own, user] = [await selfSignedCertificate(['127.0.0.1']), await selfSignedCertificate(['ada'])];
+    const [own, user] = [selfSignedCertificate(['127.0.0.1']), selfSignedCertificate(['ada'])];
     const server = createServer({ ...own, ca: user.cert, requestCert: true }, (request, response) => {
       const items = request.url?.startsWith('/k8s/api/v1/namespaces/dev-ns/services?')
         ? [{ metadata: { name: 'a' } }]

@@ -47,7 +47,10 @@ export class Binder {
     const cursors = given.flatMap((cursor) => unfold(cursor, shape));
     const usable = cursors.filter((cursor) => this.#fits(cursor, shape, path));
     const top = usable.at(-1);
-    if (!top) return void this.#refuseMisfit(shape, cursors, path);
+    if (!top) {
+      this.#refuseMisfit(shape, cursors, path);
+      return undefined;
+    }
     // `group:` with nothing under it is an empty text, which must not hide the group's keys in other layers.
     const isBlankGroup =
       shape.wants('object') && top.rest.length === 0 && (top.entry?.property.value ?? top.option) === '';
