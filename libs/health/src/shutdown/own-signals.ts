@@ -8,23 +8,27 @@ interface SignalMethods {
 
 const SIGNALS: readonly string[] = ['SIGTERM', 'SIGINT'];
 const EXIT_CODE_OF_SIGINT = 130;
+/** One Ctrl-C arrives twice under `npm start`: from the terminal, and passed on by npm. */
+const ECHO_MS = 500;
 
 /** A process may hold several apps, and exits when the last has closed. */
 let closingApps = 0;
 
 /** Makes SIGTERM and SIGINT run `shutDown` and then exit, until the app closes. */
 export function ownSignals(app: object, shutDown: (signal: string) => Promise<void>, log: Log): void {
-  let isSignalled = false;
+  let signalledAt: number | undefined;
   const onSignal = (signal: string): void => {
-    // A second Ctrl-C means now. SIGTERM may come twice by accident: from a reload strategy, then from the kubelet.
-    if (isSignalled && signal === 'SIGINT' && process.stdin.isTTY) process.exit(EXIT_CODE_OF_SIGINT);
-    if (isSignalled) return;
-    isSignalled = true;
+    if (signalledAt !== undefined) {
+      // A second Ctrl-C means now. SIGTERM may come twice by accident: from a reload strategy, then from the kubelet.
+      if (signal === 'SIGINT' && performance.now() - signalledAt > ECHO_MS) process.exit(EXIT_CODE_OF_SIGINT);
+      return;
+    }
+    signalledAt = performance.now();
     void exitAfter(() => shutDown(signal), log);
   };
   for (const signal of SIGNALS) process.on(signal, onSignal);
   displaceNest(app as SignalMethods, () => {
-    if (!isSignalled) for (const signal of SIGNALS) process.off(signal, onSignal);
+    if (signalledAt === undefined) for (const signal of SIGNALS) process.off(signal, onSignal);
   });
 }
 
