@@ -1,4 +1,5 @@
 // For the package's other libs. Only what `index.ts` exports is public.
 export * from './index.js';
 export { bindConfigSettings } from './settings.js';
-export { configAccess } from './sources/plan.js';
+export { ConfigSources } from './sources/config-sources.js';
+export { configAccess, describeSource, type PlannedSource, planSources } from './sources/plan.js';

@@ -1,6 +1,7 @@
 // For the package's other libs. Only what `index.ts` exports is public.
 export * from './index.js';
 export { CoreModule } from './core.module.js';
+export { CompositeDiscoveryClient } from './discovery/composite-discovery-client.js';
 export { PlatformBackends, RegistryBackends } from './discovery/discovery-backend.js';
 export { hostAndPort } from './discovery/service-instance.js';
 export { messageOf, quote } from './errors.js';

@@ -5,6 +5,8 @@ export type AsyncOptions<Options> = ConfigurableModuleAsyncOptions<Options>;
 
 export interface ConfigurableModule<Options> {
   new (): object;
+  /** Lets the command line find the options in an app's modules. */
+  readonly optionsToken: symbol;
   forRoot(options?: Options): DynamicModule;
   forRootAsync(options: AsyncOptions<Options>): DynamicModule;
 }
@@ -16,6 +18,8 @@ export function configurableModule<Options extends object>(token: symbol): Confi
     .setExtras({}, (definition) => ({ ...definition, global: true }))
     .build();
   return class extends ConfigurableModuleClass {
+    static readonly optionsToken = token;
+
     static override forRoot(options: object = {}): DynamicModule {
       return super.forRoot(options);
     }
