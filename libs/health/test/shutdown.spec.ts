@@ -7,10 +7,15 @@ import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { Contributions } from 'nest-cloud-kubernetes/core/internal';
 import { EnvironmentModule } from 'nest-cloud-kubernetes/environment';
 import { Availability, enableGracefulShutdown, type ShutdownOptions } from 'nest-cloud-kubernetes/health';
+import { selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
 import { finalize, interval, map } from 'rxjs';
+import { Agent, request } from 'undici';
 import { afterTest } from '../../../test/support/app.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { ADAPTERS, clientOf, gate, HelloController, OWN_PORT, startWebApp, type WebAppInput } from './web-app.js';
+
+/** More than the kernel's buffers hold. */
+const LARGE = 32 * 1024 * 1024;
 
 /** An app whose `/slow` waits for `release`, and which records what happens to it in `events`. */
 async function start(options: ShutdownOptions, input: WebAppInput = {}) {
@@ -37,6 +42,11 @@ async function start(options: ShutdownOptions, input: WebAppInput = {}) {
     @Get('download')
     download(@Res() response: any) {
       (response.raw ?? response).write('half');
+    }
+
+    @Get('large')
+    large() {
+      return 'x'.repeat(LARGE);
     }
 
     onModuleDestroy() {
@@ -101,6 +111,16 @@ describe.each(ADAPTERS)('on %s', (adapter) => {
     expect(logs.join('\n')).toMatch(/WARN Cut off/);
   });
 
+  test('a response that has ended but is still on its way to a slow reader arrives whole', async () => {
+    const { port, shutDown } = await start({}, { adapter });
+    const response = await fetch(`http://127.0.0.1:${port}/large`);
+    const done = shutDown();
+    const late = clientOf(port);
+    await eventually(() => expect(late('/hello')).rejects.toMatchObject({ code: 'ECONNREFUSED' }));
+    expect((await response.arrayBuffer()).byteLength).toBe(LARGE);
+    await done;
+  });
+
   test('idle and never-used connections hold nothing up', async () => {
     const { web, port, logs, shutDown } = await start({ timeout: '10m' }, { adapter });
     const unused = connect(port, '127.0.0.1').resume();
@@ -109,6 +129,23 @@ describe.each(ADAPTERS)('on %s', (adapter) => {
     await Promise.all([shutDown(), once(unused, 'close')]);
     expect(logs.join('\n')).not.toMatch(/WARN|ERROR/);
   });
+});
+
+test('an HTTPS server is drained in the same way', async () => {
+  const httpsOptions = selfSignedCertificate(['127.0.0.1']);
+  const { port, events, release, shutDown } = await start({ timeout: '10m' }, { httpsOptions });
+  const dispatcher = new Agent({ connect: { ca: httpsOptions.cert } });
+  afterTest(() => dispatcher.destroy());
+  const get = async (path: string) => (await request(`https://127.0.0.1:${port}${path}`, { dispatcher })).body.text();
+  const running = get('/slow');
+  expect(await get('/health/readiness')).toContain('"ok"');
+  await eventually(() => expect(events).toEqual(['started']));
+  const done = shutDown();
+  await eventually(() => expect(get('/hello')).rejects.toMatchObject({ code: 'ECONNREFUSED' }));
+  release();
+  expect(await running).toBe('done');
+  await done;
+  expect(events).toEqual(['started', 'finished', 'destroyed']);
 });
 
 test('an upgraded connection is cut at the deadline', async () => {

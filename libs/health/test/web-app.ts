@@ -23,6 +23,7 @@ export interface WebAppInput extends ProcessInput, ModuleMetadata {
   adapter?: (typeof ADAPTERS)[number] | FastifyAdapter;
   /** `false` leaves HealthModule out. */
   health?: HealthOptions | false;
+  httpsOptions?: { cert: string; key: string };
   prepare?: (app: INestApplication) => unknown;
 }
 
@@ -30,6 +31,7 @@ export interface WebAppInput extends ProcessInput, ModuleMetadata {
 export async function createWebApp({
   adapter = 'express',
   health,
+  httpsOptions,
   prepare,
   env,
   args,
@@ -43,7 +45,7 @@ export async function createWebApp({
   const app = await NestFactory.create(
     moduleOf({ controllers: [HelloController], ...metadata, imports }),
     typeof adapter === 'string' ? adapters[adapter]() : adapter,
-    { logger: recordingLogger(logs), abortOnError: false },
+    { logger: recordingLogger(logs), abortOnError: false, httpsOptions },
   );
   afterTest(() => app.close());
   await prepare?.(app);

@@ -1,6 +1,6 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { Http2Session } from 'node:http2';
-import type { Socket } from 'node:net';
+import { Server as NetServer, type Socket } from 'node:net';
 import { type Drain, until } from './drain.js';
 import { OpenSet } from './open-set.js';
 
@@ -29,20 +29,24 @@ export class HttpDrain implements Drain {
   }
 
   async finish(deadline: AbortSignal): Promise<number> {
-    let isClosed = false;
-    this.server.close(() => (isClosed = true));
+    let isServerClosed = false;
+    // The HTTP server's own `close` would close idle connections at once, which is not always safe: see `#closeIdle`.
+    NetServer.prototype.close.call(this.server, () => (isServerClosed = true));
+    // Streams' producers stop when their socket has emitted `close`, which is after the server has.
+    const isClosed = (): boolean => isServerClosed && this.#sockets.size === 0;
     await until(() => {
       this.#closeIdle();
-      return isClosed;
+      return isClosed();
     }, deadline);
-    if (isClosed) return 0;
+    if (isClosed()) return 0;
 
     const cut = this.#running().length || this.#sockets.size;
     for (const response of this.#running()) if (isEventStream(response)) endStream(response);
-    await until(() => isClosed, AbortSignal.timeout(FLUSH_MS));
+    await until(isClosed, AbortSignal.timeout(FLUSH_MS));
     // Anything else is broken off, so that half a download cannot pass for a whole one.
     for (const socket of this.#sockets) socket.destroy();
     this.server.closeAllConnections?.();
+    await until(isClosed, AbortSignal.timeout(FLUSH_MS));
     return cut;
   }
 
@@ -55,14 +59,15 @@ export class HttpDrain implements Drain {
   #running(): ServerResponse[] {
     return [...this.#sockets]
       .flatMap((socket) => this.#responses.get(socket) ?? [])
-      .filter((response) => !response.writableEnded);
+      .filter((response) => !response.writableFinished);
   }
 
   #closeIdle(): void {
     for (const session of this.#sessions) session.close();
     // Node counts a connection that has not sent anything yet as busy.
     for (const socket of this.#sockets) if (socket.bytesRead === 0 && this.#sessions.size === 0) socket.destroy();
-    this.server.closeIdleConnections?.();
+    // And it counts one as idle whose response has ended, even while that is still on its way to a slow reader.
+    if (!this.#running().some((response) => response.writableEnded)) this.server.closeIdleConnections?.();
   }
 }
 
