@@ -69,6 +69,7 @@ describe('formats', () => {
     ['application.yaml', 'a: &x [*x]', /line 1: this alias/],
     ['application.yaml', '\na=1', /line 2: a document must be a map/],
     ['application.yaml', 'a: 1\n---\nspring.profiles: a & b | c', /line 3: .*add parentheses/],
+    ['application.yaml', 'a:\n\u00A0\u00A0b: 1', /line 2: a key has a no-break space/],
     ['application.json', '{\n"a": tru\n}', /line 2: this is not valid JSON/],
     ['application.properties', 'a=1\npath=C:\\users', /line 2: \\u needs/],
     ['application.properties', Buffer.from('# é\na=é', 'latin1'), /line 2: this is not UTF-8/],

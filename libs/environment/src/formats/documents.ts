@@ -37,9 +37,7 @@ export function parseDocuments(source: SourceText, extension: string): ConfigDoc
   if (clean.text.includes('\0')) throw syntaxError(source, 1, NOT_UTF8);
   const documents =
     extension === 'properties' ? parseJavaProperties(clean) : parseYaml(clean, extension === 'json' ? 'json' : 'yaml');
-  // What the decoder leaves of bytes in another encoding. In a comment they do no harm.
-  const garbled = documents.flat().find(({ id, value }) => id.includes('\uFFFD') || value.includes('\uFFFD'));
-  if (garbled) throw syntaxError(source, garbled.line ?? 1, NOT_UTF8);
+  for (const properties of documents) for (const property of properties) refuseGarbled(property, source);
   return documents.map((properties) => ({
     name: source.name,
     secret: source.secret,
@@ -63,6 +61,13 @@ export function activeDocuments(
   return documents.filter(
     (document) => appliesOnPlatform(document, onKubernetes) && (document.onProfile?.(profiles) ?? true),
   );
+}
+
+function refuseGarbled({ id, value, line = 1 }: Property, source: SourceText): void {
+  // What the decoder leaves of bytes in another encoding. In a comment they do no harm.
+  if (id.includes('\uFFFD') || value.includes('\uFFFD')) throw syntaxError(source, line, NOT_UTF8);
+  // Indentation pasted from a web page would otherwise make another key, and the right one would keep its default.
+  if (id.includes('\u00A0')) throw syntaxError(source, line, 'a key has a no-break space. Use ordinary spaces.');
 }
 
 function profileCondition(conditions: readonly Property[], source: SourceText): ProfileTest | undefined {
