@@ -93,7 +93,8 @@ describePods('three pods', () => {
     const fences = all('work').map(({ fence }) => fence);
     expect(fences).toEqual(fences.toSorted((a, b) => a - b));
     expect(new Set(all('work').map(({ fence, pod }) => `${fence} ${pod}`)).size).toBe(new Set(fences).size);
-    expect((await namespace.pods('app=jobs')).map(({ restarts }) => restarts)).toEqual([0, 0, 0]);
+    const survivors = (await namespace.pods('app=jobs')).filter(({ terminating }) => !terminating);
+    expect(survivors.map(({ restarts }) => restarts)).toEqual([0, 0, 0]);
   });
 });
 

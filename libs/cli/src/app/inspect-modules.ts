@@ -1,0 +1,71 @@
+import type { Type } from '@nestjs/common';
+import { ModulesContainer, NestFactory } from '@nestjs/core';
+import { ConfigMapModule } from 'nest-cloud-kubernetes/config';
+import { CoreModule, messageOf } from 'nest-cloud-kubernetes/core/internal';
+import { DiscoveryModule } from 'nest-cloud-kubernetes/discovery';
+import { type Environment, EnvironmentModule } from 'nest-cloud-kubernetes/environment';
+import { KubernetesModule } from 'nest-cloud-kubernetes/kubernetes';
+import { LeaderModule } from 'nest-cloud-kubernetes/leader';
+import type { AppModules } from './app.js';
+import { unreadableApp } from './root-module.js';
+
+type ModuleNode = NonNullable<ReturnType<ModulesContainer['get']>>;
+
+const CONFIGURABLE = {
+  kubernetes: KubernetesModule,
+  config: ConfigMapModule,
+  discovery: DiscoveryModule,
+  leader: LeaderModule,
+};
+
+/** Reads an app's graph in Nest's preview mode, which resolves every import but builds no provider and runs no hook. */
+export async function inspectModules(root: Type): Promise<AppModules> {
+  const graph = await previewOf(root);
+  const options: Record<string, object> = {};
+  const caveats: string[] = [];
+  for (const [name, type] of Object.entries(CONFIGURABLE)) {
+    const module = graph.find(({ metatype }) => metatype === type);
+    if (!module) continue;
+    const found = await optionsOf(module, type.optionsToken);
+    options[name] = found ?? {};
+    if (!found) {
+      caveats.push(
+        `The options of ${type.name} come from providers, which only a running app has, so they are left out. ` +
+          'Give what they set as --key=value.',
+      );
+    }
+  }
+  return { options, caveats, services: [], bindSchemas: schemaBinders(graph) };
+}
+
+async function previewOf(root: Type): Promise<ModuleNode[]> {
+  const app = await NestFactory.createApplicationContext(root, {
+    preview: true,
+    logger: false,
+    abortOnError: false,
+  }).catch((error: unknown) => {
+    throw unreadableApp(`Nest cannot resolve ${root.name}: ${messageOf(error)}`);
+  });
+  const graph = [...app.get(ModulesContainer).values()];
+  if (graph.some(({ metatype }) => metatype === CoreModule)) return graph;
+  throw unreadableApp(
+    `${root.name} imports no module of this copy of nest-cloud-kubernetes. Name the root module, unbundled, and run ` +
+      "the command from the app's own node_modules.",
+  );
+}
+
+/** A factory that injects nothing is called, and is the only provider of the app that ever runs here. */
+async function optionsOf(module: ModuleNode, token: symbol): Promise<object | undefined> {
+  const provider = module.providers.get(token);
+  if (!provider?.isFactory) return provider?.instance as object | undefined;
+  if (provider.inject?.length) return undefined;
+  return (await (provider.metatype as () => Promise<object | undefined>)()) ?? {};
+}
+
+/** Each provider of `EnvironmentModule.forRoot` binds one of the app's `schemas`. */
+function schemaBinders(graph: readonly ModuleNode[]): ((environment: Environment) => unknown)[] {
+  return graph
+    .filter(({ metatype }) => metatype === EnvironmentModule)
+    .flatMap(({ providers }) => [...providers.values()].filter(({ isFactory }) => isFactory))
+    .map(({ metatype }) => metatype as (environment: Environment) => unknown);
+}

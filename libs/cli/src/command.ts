@@ -1,0 +1,103 @@
+import { parseArgs } from 'node:util';
+import { NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
+import { DNS_LABEL, DNS_SUBDOMAIN } from 'nest-cloud-kubernetes/kubernetes/internal';
+
+export const USAGE = `Usage: nest-cloud-kubernetes COMMAND [OPTIONS] [--some.setting=value ...]
+
+Commands:
+  rbac     Print the ServiceAccount, the least Roles and their bindings for an app.
+  doctor   Check the connection, permissions, sources and services, and say what to fix.
+
+Both read the app's settings as a pod would: files, variables and --key=value.
+
+Options:
+  --app FILE[#EXPORT]      The compiled root module, such as dist/app.module.js. It tells which
+                           modules the app imports, and their options. The app is not started.
+  --modules LIST           Without --app, those it imports: config, discovery, leader.
+  --dir FOLDER             The app's working folder. The default is this one.
+  --local                  Read the settings as on this machine, without the kubernetes profile.
+  -n, --namespace NAME     The namespace of the app's pods.
+  --service-account NAME   Their account. For rbac, the default is the application's name.
+                           doctor checks its permissions instead of your own.
+  --pod-details            Include the optional "get pods", for labels in the health details.
+  -h, --help
+
+Options of doctor:
+  --context NAME           The kubeconfig context. Outside a pod, no cluster is asked without it
+                           or --nest.cloud.kubernetes.enabled=true.
+  --service NAME           A service that the app calls. May be repeated.
+`;
+
+const MODULE_NAMES = ['config', 'discovery', 'leader'] as const;
+export type ModuleName = (typeof MODULE_NAMES)[number];
+
+export interface Command {
+  readonly name: 'rbac' | 'doctor';
+  readonly app: string | undefined;
+  readonly modules: readonly ModuleName[] | undefined;
+  readonly dir: string;
+  readonly local: boolean;
+  readonly namespace: string | undefined;
+  readonly serviceAccount: string | undefined;
+  readonly podDetails: boolean;
+  readonly context: string | undefined;
+  readonly services: readonly string[];
+  /** The `--key=value` arguments that are the app's. */
+  readonly settings: readonly string[];
+}
+
+const OPTIONS = {
+  app: { type: 'string' },
+  modules: { type: 'string' },
+  dir: { type: 'string' },
+  local: { type: 'boolean' },
+  namespace: { type: 'string', short: 'n' },
+  'service-account': { type: 'string' },
+  'pod-details': { type: 'boolean' },
+  context: { type: 'string' },
+  service: { type: 'string', multiple: true },
+  help: { type: 'boolean', short: 'h' },
+} as const;
+
+// No option of ours has a dot, so a mistyped one is refused instead of being taken for a setting.
+const SETTING = /^--[^=]*\.[^=]*=/;
+
+/** Gives nothing when help is asked for. */
+export function parseCommand(argv: readonly string[]): Command | undefined {
+  const args = argv.filter((argument) => !SETTING.test(argument));
+  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  if (values.help) return undefined;
+  const [name, ...rest] = positionals;
+  if ((name !== 'rbac' && name !== 'doctor') || rest.length > 0) throw misuse(`Name one command.\n\n${USAGE}`);
+  if (values.app !== undefined && values.modules !== undefined) throw misuse('Give --app or --modules, not both.');
+  if (name === 'rbac' && (values.context ?? values.service) !== undefined)
+    throw misuse('--context and --service belong to doctor: rbac asks no cluster.');
+  return {
+    name,
+    app: values.app,
+    modules: values.modules?.split(',').map(moduleName),
+    dir: values.dir ?? '.',
+    local: values.local ?? false,
+    namespace: checked('--namespace', values.namespace, DNS_LABEL),
+    serviceAccount: checked('--service-account', values['service-account'], DNS_SUBDOMAIN),
+    podDetails: values['pod-details'] ?? false,
+    context: checked('--context', values.context, /\S/),
+    services: values.service ?? [],
+    settings: argv.filter((argument) => SETTING.test(argument)),
+  };
+}
+
+export function misuse(message: string): NestCloudError {
+  return new NestCloudError('INVALID_ARGUMENT', message);
+}
+
+function moduleName(text: string): ModuleName {
+  const name = MODULE_NAMES.find((known) => known === text.trim());
+  if (!name) throw misuse(`--modules takes ${MODULE_NAMES.join(', ')}, and not ${quote(text)}. No other needs RBAC.`);
+  return name;
+}
+
+function checked(option: string, name: string | undefined, pattern: RegExp): string | undefined {
+  if (name === undefined || pattern.test(name)) return name;
+  throw misuse(`${quote(name)} is no valid name for ${option}.`);
+}
