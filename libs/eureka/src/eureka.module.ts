@@ -28,7 +28,8 @@ function createClient(
   const instance = environment.bind(eurekaInstanceSettings, options.instance);
   const listener = (): Listener | undefined => listenerOf(host.httpAdapter?.getHttpServer() as Server | undefined);
   const log = new Logger('Eureka');
-  return new EurekaClient({ client, instance, environment, availability, listener, log }, contributions);
+  const context = { client, instance, environment, availability, listener, listening: host.listen$, log };
+  return new EurekaClient(context, contributions);
 }
 
 function listenerOf(server: Server | undefined): Listener | undefined {

@@ -38,10 +38,6 @@ export class Bridge {
     }
   }
 
-  get services(): number {
-    return this.#followed.size;
-  }
-
   /** Resolves once each Service that there is now has been looked up. */
   async fill(): Promise<void> {
     await this.#refresh();
@@ -79,7 +75,7 @@ export class Bridge {
   #follow(name: string): void {
     const service = new BridgedService(name, this.registry, this.settings.limits.metadata);
     const subscription = this.discovery.watchState(name).subscribe((state: ServiceState) => {
-      if (state.absence?.reason === 'lookup-failed' && state.backend !== 'eureka')
+      if (state.absence?.reason === 'lookup-failed' && state.backend === SOURCE)
         this.log.warn(`The bridge cannot look up ${quote(name)}: ${state.absence.message}`);
       // Another backend answers only when Kubernetes has no pods, and Eureka's answer would be our own echo.
       else service.update(state.backend === SOURCE ? state.instances : []);

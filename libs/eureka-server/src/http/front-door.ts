@@ -1,4 +1,5 @@
 import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'node:http';
+import { dashboardPages } from '../dashboard/dashboard.js';
 import type { EurekaNode } from '../eureka-node.js';
 import { Exchange } from './exchange.js';
 import { answerFailure } from './failures.js';
@@ -11,9 +12,11 @@ import { Routes } from './routes.js';
  */
 export class FrontDoor {
   readonly #routes: Routes;
+  readonly #pages: ReturnType<typeof dashboardPages>;
 
   constructor(private readonly node: EurekaNode) {
     this.#routes = new Routes(operationsOf(node));
+    this.#pages = dashboardPages(node);
   }
 
   attachTo(server: Server): void {
@@ -27,11 +30,14 @@ export class FrontDoor {
     const { url = '' } = request;
     const mark = url.indexOf('?');
     const path = mark < 0 ? url : url.slice(0, mark);
-    if (!path.startsWith('/eureka/')) return false;
+    const page = request.method === 'GET' ? this.#pages.get(path) : undefined;
+    if (!page && !path.startsWith('/eureka/')) return false;
     const exchange = new Exchange(request, response, mark < 0 ? '' : url.slice(mark + 1));
     try {
       this.node.access().check(request);
-      this.#routes.dispatch(exchange, path)?.catch((error: unknown) => answerFailure(exchange, error, this.node.log));
+      if (page) page(exchange);
+      else
+        this.#routes.dispatch(exchange, path)?.catch((error: unknown) => answerFailure(exchange, error, this.node.log));
     } catch (error) {
       answerFailure(exchange, error, this.node.log);
     }

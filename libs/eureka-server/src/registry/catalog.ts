@@ -13,7 +13,7 @@ export interface Change {
   readonly status: InstanceStatus;
 }
 
-const MAX_RECENT_CHANGES = 100;
+const MAX_RECENT_CHANGES = 50;
 
 type Index = Map<string, InstanceList>;
 

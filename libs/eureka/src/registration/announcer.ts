@@ -7,7 +7,7 @@ import {
   NestCloudError,
 } from 'nest-cloud-kubernetes/core/internal';
 import type { Environment } from 'nest-cloud-kubernetes/environment';
-import { merge, type Subscription } from 'rxjs';
+import { merge, type Observable, type Subscription } from 'rxjs';
 import type { ClientSettings, InstanceSettings } from '../settings.js';
 import { describeSelf, type Identity, type Listener } from './own-instance.js';
 import type { Registration } from './registration.js';
@@ -21,6 +21,8 @@ export interface AnnouncerContext {
   readonly environment: Environment;
   readonly availability: Availability;
   readonly listener: () => Listener | undefined;
+  /** When the app begins to listen. */
+  readonly listening: Observable<void>;
   readonly log: Log;
 }
 
@@ -46,8 +48,8 @@ export class Announcer implements DrainHook {
   }
 
   start(): void {
-    const { availability, instance } = this.context;
-    this.#subscription = merge(availability.changes, instance.changes).subscribe(() => void this.#follow());
+    const { availability, instance, listening } = this.context;
+    this.#subscription = merge(availability.changes, instance.changes, listening).subscribe(() => void this.#follow());
     void this.#follow();
   }
 

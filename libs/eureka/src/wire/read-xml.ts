@@ -3,6 +3,8 @@ import { type Fields, malformed } from './fields.js';
 import { unescapeName } from './xml-names.js';
 
 const MAX_DEPTH = 16;
+// Parsing cannot pause, and its time goes by the tag. An instance has about 60, and two for each metadata key.
+const MAX_TAGS = 10_000;
 // The parser refuses or renames elements such as <constructor>, which are fair metadata keys.
 const MARK = '~';
 
@@ -13,6 +15,7 @@ let parser: XMLParser | undefined;
 /** Reads a document into the shape of Eureka's JSON. Rejects with `EUREKA_BODY_INVALID`. */
 export async function parseXml(xml: string): Promise<Fields> {
   if (/<!DOCTYPE/i.test(xml)) throw malformed('XML with a DOCTYPE is refused, since entities are never expanded');
+  if (xml.split('<', MAX_TAGS + 2).length > MAX_TAGS + 1) throw malformed(`The XML has more than ${MAX_TAGS} tags`);
   const { XMLParser } = await import('fast-xml-parser');
   parser ??= new XMLParser({
     preserveOrder: true,

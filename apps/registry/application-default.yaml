@@ -1,0 +1,3 @@
+# Read only with no profile active, as on a laptop.
+server:
+  address: 127.0.0.1

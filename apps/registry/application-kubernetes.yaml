@@ -1,0 +1,4 @@
+# Read only in a pod.
+management:
+  server:
+    port: 8081

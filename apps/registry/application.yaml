@@ -1,0 +1,5 @@
+nest:
+  application:
+    name: registry
+server:
+  port: 8761

@@ -1,0 +1,58 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { expect, test } from '@jest/globals';
+import { eventually } from '../../../test/support/eventually.js';
+import { instance, startRegistry } from '../../../test/support/eureka.js';
+
+const QUICK = { evictionIntervalTimerInMs: 20 };
+const SHORT_LEASE = { leaseInfo: { renewalIntervalInSecs: 1, durationInSecs: 2 } };
+
+/** In one batch, so that their leases begin together however slow the machine is. */
+function fleet(size: number) {
+  return Array.from({ length: size }, (_, i) => ({
+    action: 'Register',
+    instanceInfo: instance('a', `${i}`, SHORT_LEASE),
+  }));
+}
+
+test('one crashed instance of a small fleet goes when its lease ends, counted once from its last heartbeat', async () => {
+  const { register, status, ids, instances } = await startRegistry(QUICK);
+  await register('a', 'healthy');
+  await register('a', 'crashed', SHORT_LEASE);
+  await delay(500);
+  await status('PUT', 'apps/a/crashed');
+  await eventually(async () => expect(await ids()).toEqual(['healthy']));
+  const [{ actionType, leaseInfo }] = await instances('apps/delta');
+  expect(actionType).toBe('DELETED');
+  expect(leaseInfo.evictionTimestamp - leaseInfo.registrationTimestamp).toBeGreaterThanOrEqual(2490);
+});
+
+test('a mass loss of heartbeats suspends eviction, until enough come back', async () => {
+  const { batch, ids, logs, status } = await startRegistry(QUICK);
+  await batch(fleet(10));
+  await eventually(() => expect(logs.join()).toContain('Self-preservation is on'));
+  await delay(1000);
+  expect(await ids()).toHaveLength(10);
+  await eventually(async () => {
+    for (let i = 1; i < 10; i++) await status('PUT', `apps/a/${i}`);
+    expect(await ids()).toEqual([...'123456789']);
+  });
+  expect(logs.join()).toContain('Self-preservation is over');
+});
+
+test.each([
+  ['self-preservation is off', { enableSelfPreservation: false }],
+  ['it has lasted too long to be a network fault', { renewalThresholdUpdateIntervalMs: 300 }],
+])('a mass loss is evicted when %s', async (_, options) => {
+  const { batch, ids } = await startRegistry({ ...QUICK, ...options });
+  expect(await batch(fleet(10))).toEqual(Array(10).fill({ statusCode: 200 }));
+  await eventually(async () => expect(await ids()).toEqual([]));
+});
+
+test('time in which the registry stood still does not count against a lease', async () => {
+  const { register, status } = await startRegistry(QUICK);
+  await register('a', '1', SHORT_LEASE);
+  await delay(50);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2200);
+  await delay(50);
+  expect(await status('PUT', 'apps/a/1')).toBe(200);
+});
