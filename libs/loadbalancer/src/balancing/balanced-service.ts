@@ -1,0 +1,164 @@
+import { isDeepStrictEqual } from 'node:util';
+import {
+  type Absence,
+  type Cached,
+  type Log,
+  quote,
+  type ServiceQuery,
+  type ServiceState,
+} from 'nest-cloud-kubernetes/core/internal';
+import type { Observable, Subscription } from 'rxjs';
+import { closedError, NoInstancesError } from '../errors.js';
+import type { Policy } from '../settings.js';
+import type { CallInfo } from '../strategies/strategy.js';
+import { Affinity } from './affinity.js';
+import { CallStatistics } from './call-statistics.js';
+import { CircuitBreaker } from './circuit-breaker.js';
+import { type EjectionListener, Ejections } from './ejections.js';
+import type { Endpoint, Standing } from './endpoint.js';
+import { RetryBudget } from './retry-budget.js';
+import { Roster } from './roster.js';
+import { hasMetadata, Router } from './router.js';
+
+const NOT_KNOWN_YET: Absence = { reason: 'lookup-failed', message: 'Discovery has not answered yet.' };
+const FILTERED_OUT: Absence = {
+  reason: 'filtered-out',
+  message: 'None has the metadata that nest.cloud.loadbalancer asks for: check that setting and the labels.',
+};
+
+/** One port of one service: who is there, how each has done, and who is next. It knows no protocol. */
+export class BalancedService implements Cached, EjectionListener {
+  readonly roster = new Roster();
+  readonly ejections = new Ejections(this);
+  readonly budget = new RetryBudget();
+  readonly breaker = new CircuitBreaker((open) => this.#onCircuit(open));
+  readonly statistics = new CallStatistics();
+  /** Unset until discovery first answers. */
+  state: ServiceState | undefined;
+  /** A name that never had an instance may be anything that a request held, so it is kept out of the metrics. */
+  everHadInstances = false;
+  closed = false;
+  readonly #affinity = new Affinity();
+  readonly #waiting = new Set<() => void>();
+  #eligible: readonly Endpoint[] = [];
+  #router: Router | undefined;
+  #subscription: Subscription | undefined;
+
+  constructor(
+    readonly query: ServiceQuery,
+    public policy: Policy,
+    private readonly log: Log,
+  ) {}
+
+  get busy(): boolean {
+    // A stale list could not be fetched again.
+    const irreplaceable = this.state?.stale === true && this.#eligible.length > 0;
+    return this.statistics.inFlight > 0 || this.#waiting.size > 0 || irreplaceable;
+  }
+
+  get vacant(): boolean {
+    const reason = this.state?.absence?.reason;
+    return reason === 'unknown-service' || reason === 'switched-off' || reason === 'lookup-failed';
+  }
+
+  /** Whether `pick` can give its verdict now. */
+  get known(): boolean {
+    return this.state !== undefined || this.closed;
+  }
+
+  follow(states: Observable<ServiceState>, onVacant: () => void): void {
+    this.#subscription = states.subscribe((state) => {
+      this.state = state;
+      this.everHadInstances ||= state.instances.length > 0;
+      if (this.roster.update(state.instances)) this.breaker.allowTrial();
+      this.#rearrange();
+      this.#wake();
+      if (this.vacant) onVacant();
+    });
+  }
+
+  /** Calls `listener` once `known` holds, and keeps the process alive until then. Returns how to stop waiting. */
+  whenKnown(listener: () => void): () => void {
+    // Discovery's sockets are unref'd, so a Job would otherwise exit in the middle of its first call.
+    const keepAlive = setInterval(() => {}, 60_000);
+    const stop = (): void => {
+      clearInterval(keepAlive);
+      this.#waiting.delete(waiter);
+    };
+    const waiter = (): void => {
+      stop();
+      listener();
+    };
+    this.#waiting.add(waiter);
+    if (this.known) waiter();
+    return stop;
+  }
+
+  configure(policy: Policy): void {
+    if (isDeepStrictEqual(policy, this.policy)) return;
+    this.policy = policy;
+    this.#rearrange();
+  }
+
+  /** The endpoint for a first attempt. This counts nothing: `BalancedCall` does. */
+  pick(call: CallInfo, lot: number, now: number): Endpoint {
+    const router = this.#currentRouter(now);
+    if (!router) throw this.#whyNone();
+    const subset = router.subsetFor(call, lot);
+    const affinity = this.state?.affinity;
+    const stays = affinity !== undefined && this.policy.sessionAffinity && subset === router.rest;
+    return stays ? this.#affinity.pick(subset, call, affinity.timeoutMs, now) : subset.pick(call);
+  }
+
+  pickAnother(call: CallInfo, lot: number, tried: readonly Endpoint[], desperate: boolean): Endpoint | undefined {
+    const router = this.#currentRouter(performance.now());
+    const routed = router?.subsetFor(call, lot).pickAnother(call, tried, false);
+    return routed ?? router?.rest.pickAnother(call, tried, desperate);
+  }
+
+  onStanding(endpoint: Endpoint, before: Standing): void {
+    this.#router = undefined;
+    if (endpoint.standing === 'ejected') this.statistics.ejections++;
+    const name = `${endpoint.instance.podName ?? endpoint.instance.uri} of ${quote(this.query.serviceId)}`;
+    if (before === 'active') this.log.warn(`${name} keeps failing, and is set aside until a probe succeeds.`);
+    if (endpoint.standing === 'active') this.log.log(`${name} gets calls again.`);
+  }
+
+  close(): void {
+    this.closed = true;
+    this.#subscription?.unsubscribe();
+    this.roster.update([]);
+    this.#rearrange();
+    this.#wake();
+  }
+
+  #currentRouter(now: number): Router | undefined {
+    if (this.#eligible.length === 0) return undefined;
+    this.ejections.review(now);
+    return (this.#router ??= new Router(this.query.serviceId, this.#eligible, this.policy, this.state?.caller));
+  }
+
+  #rearrange(): void {
+    const { metadata, ejection } = this.policy;
+    const { listed } = this.roster;
+    this.#eligible = metadata ? listed.filter((endpoint) => hasMetadata(endpoint, metadata)) : listed;
+    this.ejections.configure(ejection, this.#eligible.length);
+    this.#router = undefined;
+  }
+
+  #wake(): void {
+    for (const waiter of this.#waiting) waiter();
+  }
+
+  #whyNone(): Error {
+    const service = this.query.serviceId;
+    if (this.closed) return closedError({ service });
+    return new NoInstancesError(service, this.state ? (this.state.absence ?? FILTERED_OUT) : NOT_KNOWN_YET);
+  }
+
+  #onCircuit(open: boolean): void {
+    const circuit = `The circuit of ${quote(this.query.serviceId)}`;
+    if (open) this.log.warn(`${circuit} is open: too many calls failed. Calls are refused until a trial succeeds.`);
+    else this.log.log(`${circuit} is closed again.`);
+  }
+}

@@ -1,0 +1,85 @@
+import { backoffMs } from 'nest-cloud-kubernetes/core/internal';
+import type { Policy } from '../settings.js';
+import type { Endpoint, Standing } from './endpoint.js';
+
+export type Outcome = 'success' | 'failure' | 'cancelled';
+
+interface Sentence {
+  /** Ejections with no long good spell between them. */
+  readonly count: number;
+  readonly until: number;
+}
+
+export interface EjectionListener {
+  /** Any change of standing. */
+  onStanding(endpoint: Endpoint, before: Standing): void;
+}
+
+/** Sets failing endpoints aside and lets them back through one probe. It needs no timer: calls drive it. */
+export class Ejections {
+  readonly #aside = new Set<Endpoint>();
+  readonly #sentences = new WeakMap<Endpoint, Sentence>();
+  #rules: Policy['ejection'] | undefined;
+  #capacity = 0;
+  #nextReviewAt = Infinity;
+
+  constructor(private readonly listener: EjectionListener) {}
+
+  /** Call after each change of instances or settings: fewer may now be ejected. */
+  configure(rules: Policy['ejection'], endpoints: number): void {
+    this.#rules = rules;
+    const share = Math.floor((endpoints * rules.maxPercent) / 100);
+    this.#capacity = rules.enabled ? Math.max(0, Math.min(share, endpoints - 1)) : 0;
+    for (const endpoint of this.#aside) if (endpoint.gone) this.#aside.delete(endpoint);
+    for (const endpoint of this.#aside) if (this.#aside.size > this.#capacity) this.#set(endpoint, 'active');
+  }
+
+  /** Puts those whose time is up on probation. */
+  review(now: number): void {
+    if (now < this.#nextReviewAt) return;
+    this.#nextReviewAt = Infinity;
+    for (const endpoint of this.#aside) {
+      if (endpoint.standing !== 'ejected') continue;
+      const { until } = this.#sentences.get(endpoint)!;
+      if (until <= now) this.#set(endpoint, 'probation');
+      else this.#nextReviewAt = Math.min(this.#nextReviewAt, until);
+    }
+  }
+
+  /** Whether the attempt that now starts is the endpoint's probe. */
+  beginProbe(endpoint: Endpoint): boolean {
+    if (endpoint.standing !== 'probation') return false;
+    this.#set(endpoint, 'probing');
+    return true;
+  }
+
+  endProbe(endpoint: Endpoint, outcome: Outcome, now: number): void {
+    if (endpoint.standing !== 'probing' || endpoint.gone) return;
+    if (outcome === 'failure') this.#eject(endpoint, now);
+    else this.#set(endpoint, outcome === 'success' ? 'active' : 'probation');
+  }
+
+  noteFailure(endpoint: Endpoint, now: number): void {
+    if (endpoint.standing !== 'active' || endpoint.gone || this.#aside.size >= this.#capacity) return;
+    if (endpoint.consecutiveFailures >= this.#rules!.consecutiveFailures) this.#eject(endpoint, now);
+  }
+
+  #eject(endpoint: Endpoint, now: number): void {
+    const { duration, maxDuration } = this.#rules!;
+    const last = this.#sentences.get(endpoint);
+    const relapsed = last && (endpoint.standing === 'probing' || now - last.until < maxDuration);
+    const count = relapsed ? last.count + 1 : 1;
+    const until = now + backoffMs(count, { initialMs: duration, maxMs: Math.max(duration, maxDuration) });
+    this.#sentences.set(endpoint, { count, until });
+    this.#nextReviewAt = Math.min(this.#nextReviewAt, until);
+    this.#set(endpoint, 'ejected');
+  }
+
+  #set(endpoint: Endpoint, standing: Standing): void {
+    const before = endpoint.standing;
+    endpoint.standing = standing;
+    if (standing === 'active') this.#aside.delete(endpoint);
+    else this.#aside.add(endpoint);
+    this.listener.onStanding(endpoint, before);
+  }
+}

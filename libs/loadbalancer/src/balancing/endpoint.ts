@@ -1,0 +1,69 @@
+import type { ServiceInstance } from 'nest-cloud-kubernetes/core';
+import type { Candidate } from '../strategies/strategy.js';
+
+/** An ejected endpoint goes on `probation` when its time is up, and is `probing` while the one trial call runs. */
+export type Standing = 'active' | 'ejected' | 'probation' | 'probing';
+
+// Draws that a suspect loses before it gets a call. At the most, that call is about 1% of its fair share.
+const MIN_PATIENCE = 25;
+const MAX_PATIENCE = 200;
+const MIN_LATENCY_MS = 0.05;
+
+/** An instance and its record, which lasts for as long as the instance is listed. */
+export class Endpoint implements Candidate {
+  inFlight = 0;
+  attempts = 0;
+  failures = 0;
+  consecutiveFailures = 0;
+  latencyMs: number | undefined = undefined;
+  standing: Standing = 'active';
+  /** Whether discovery has stopped listing it. Its calls in flight still finish. */
+  gone = false;
+  #lostDraws = 0;
+  #patience = MIN_PATIENCE;
+  #latencyIsOutdated = false;
+  #leaveListeners: (() => void)[] = [];
+
+  constructor(public instance: ServiceInstance) {}
+
+  /** A moving geometric mean, on which one outlier has little effect. */
+  observeLatency(elapsedMs: number): void {
+    const sample = Math.max(elapsedMs, MIN_LATENCY_MS);
+    const known = this.#latencyIsOutdated ? undefined : this.latencyMs;
+    this.latencyMs = known === undefined ? sample : known * Math.sqrt(Math.sqrt(sample / known));
+    this.#latencyIsOutdated = false;
+  }
+
+  /** An attempt that got no answer shows only that the answer takes at least this long. */
+  observeWait(elapsedMs: number): void {
+    if (this.latencyMs !== undefined && elapsedMs > this.latencyMs) this.observeLatency(elapsedMs);
+  }
+
+  /**
+   * Counts a draw lost for looking slow or broken. Now and then it wins all the same, and that call alone sets its
+   * latency: so a new pod whose first answers were slow, or one that has recovered, is soon back in full.
+   */
+  earnsAnotherChance(): boolean {
+    if (this.inFlight > 0) return false;
+    if (this.standing !== 'probation' && ++this.#lostDraws < this.#patience) return false;
+    this.#lostDraws = 0;
+    this.#patience = Math.min(this.#patience * 2, MAX_PATIENCE);
+    this.#latencyIsOutdated = true;
+    return true;
+  }
+
+  trust(): void {
+    this.#patience = MIN_PATIENCE;
+  }
+
+  /** Calls `listener` once, when the instance is no longer listed or its service is closed. It must not throw. */
+  onLeave(listener: () => void): void {
+    if (this.gone) listener();
+    else this.#leaveListeners.push(listener);
+  }
+
+  leave(): void {
+    this.gone = true;
+    for (const listener of this.#leaveListeners.splice(0)) listener();
+  }
+}

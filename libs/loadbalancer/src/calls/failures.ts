@@ -1,0 +1,25 @@
+import { messageOf } from 'nest-cloud-kubernetes/core/internal';
+import { type CallTrace, ServiceCallError } from '../errors.js';
+
+const CALLERS_FAULTS = new Set(['UND_ERR_INVALID_ARG', 'UND_ERR_NOT_SUPPORTED', 'UND_ERR_REQ_CONTENT_LENGTH_MISMATCH']);
+
+/** Whether undici refused the request itself, as it would for any pod. */
+export function isCallersFault(error: Error): boolean {
+  const { code = '' } = error as NodeJS.ErrnoException;
+  return CALLERS_FAULTS.has(code) || code === 'ERR_INVALID_ARG_TYPE';
+}
+
+export function invalidRequest(error: Error, trace: CallTrace): ServiceCallError {
+  // Node's message on a chunk of the wrong type would quote it.
+  const isBadChunk = (error as NodeJS.ErrnoException).code === 'ERR_INVALID_ARG_TYPE';
+  const reason = isBadChunk ? 'a streamed body must give text or bytes' : messageOf(error);
+  return new ServiceCallError('INVALID_REQUEST', `it cannot be sent: ${reason}.`, trace);
+}
+
+export function connectionFailure(error: Error, mayHaveArrived: boolean, trace: CallTrace): ServiceCallError {
+  // An error of undici's parser holds the bytes that it could not read, which may be cookies.
+  const cause = 'data' in error ? Object.assign(error, { data: undefined }) : error;
+  return mayHaveArrived
+    ? new ServiceCallError('CONNECTION_LOST', `${messageOf(error)}. The request may have arrived.`, trace, { cause })
+    : new ServiceCallError('CONNECT_FAILED', `${messageOf(error)}. Nothing was sent.`, trace, { cause });
+}

@@ -1,0 +1,92 @@
+import { PassThrough, pipeline, type Readable } from 'node:stream';
+import { type Dispatcher, FormData } from 'undici';
+import type { Policy } from '../settings.js';
+import type { CallInfo } from '../strategies/strategy.js';
+import type { HttpRequest } from './contract.js';
+import type { HttpTarget } from './http-target.js';
+
+const IDEMPOTENT_METHODS = new Set(['GET', 'HEAD', 'PUT', 'DELETE', 'OPTIONS', 'TRACE']);
+
+type Chunks = AsyncIterable<unknown> | Iterable<unknown>;
+
+/** A request in a form that can be sent to one pod after another. */
+export class OutgoingRequest implements CallInfo {
+  /** The body, if it can be read only once. */
+  readonly upload: Chunks | undefined;
+  /** Whether it may be sent again after it may have arrived. */
+  readonly repeatable: boolean;
+  readonly #target: HttpTarget;
+  readonly #request: HttpRequest;
+  readonly #headers: unknown[];
+  readonly #body: unknown;
+
+  constructor(target: HttpTarget, request: HttpRequest) {
+    const { body } = request;
+    this.#target = target;
+    this.#request = request;
+    this.#headers = flatten(request.headers);
+    if (this.header('host') === undefined) this.#headers.push('host', target.hostHeader);
+    this.#body = isForm(body) ? asUndiciForm(body) : body;
+    this.upload = chunksOf(body);
+    this.repeatable = !this.upload && (request.idempotent ?? IDEMPOTENT_METHODS.has(request.method));
+    // A stream that fails before a pod is found must not end the process. Reading it brings the error up again.
+    (this.upload as Partial<Readable> | undefined)?.on?.('error', () => {});
+  }
+
+  get key(): string {
+    const { path, query } = this.#request;
+    return query ? path + JSON.stringify(query) : path;
+  }
+
+  header(name: string): string | undefined {
+    const headers = this.#headers;
+    for (let i = 0; i < headers.length; i += 2) {
+      const key = headers[i] as string;
+      const isIt = key.length === name.length && key.toLowerCase() === name.toLowerCase();
+      if (isIt && headers[i + 1] !== undefined) return String(headers[i + 1]);
+    }
+    return undefined;
+  }
+
+  /** `chunks` stands in for `upload`. */
+  optionsFor(policy: Policy, chunks: Chunks | undefined): Dispatcher.DispatchOptions {
+    const { path, method, query, upgrade, reset, typeOfService } = this.#request;
+    const servername = policy.tls.servername ?? this.#target.servername;
+    const body = chunks ?? this.#body;
+    const options = { path, method, query, upgrade, reset, typeOfService, servername, body, headers: this.#headers };
+    return options as Dispatcher.DispatchOptions;
+  }
+
+  /** Frees what a stream holds, such as a file, when the call has failed. */
+  discard(): void {
+    (this.upload as Partial<Readable> | undefined)?.destroy?.();
+  }
+}
+
+/** Any of undici's three forms of headers, as `[name, value, name, value]`. */
+function flatten(headers: HttpRequest['headers']): unknown[] {
+  if (!headers) return [];
+  if (Array.isArray(headers) && !Array.isArray(headers[0])) return [...(headers as unknown[])];
+  if (Symbol.iterator in headers) return Array.from(headers as Iterable<unknown[]>).flat();
+  const flat: unknown[] = [];
+  for (const name of Object.keys(headers)) flat.push(name, headers[name]);
+  return flat;
+}
+
+function isForm(body: unknown): body is Iterable<[string, string | Blob]> {
+  return (body as Partial<FormData> | null | undefined)?.[Symbol.toStringTag] === 'FormData';
+}
+
+/** undici does not know Node's own `FormData`, which comes from another copy of it. */
+function asUndiciForm(entries: Iterable<[string, string | Blob]>): FormData {
+  const form = new FormData();
+  for (const [name, value] of entries) form.append(name, value);
+  return form;
+}
+
+function chunksOf(body: unknown): Chunks | undefined {
+  if (typeof body !== 'object' || body === null || ArrayBuffer.isView(body) || isForm(body)) return undefined;
+  if (Symbol.asyncIterator in body || Symbol.iterator in body) return body as Chunks;
+  // An old-style stream, as the form-data package makes.
+  return 'pipe' in body ? pipeline(body as Readable, new PassThrough(), () => {}) : undefined;
+}

@@ -1,0 +1,47 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { util } from 'undici';
+import type { Balancer } from '../balancing/balancer.js';
+import { closedError } from '../errors.js';
+import { Alarms } from './alarms.js';
+import { HttpCalls, type HttpRequest, type Receiver } from './contract.js';
+import { type CallContext, HttpCall } from './http-call.js';
+import type { HttpTarget } from './http-target.js';
+import { Connections } from './pod-connections.js';
+
+/** For calls that nobody awaited, such as a last audit record. */
+const CLOSING_GRACE_MS = 1000;
+const CLOSING_POLL_MS = 10;
+
+export class UndiciCalls extends HttpCalls {
+  readonly #context: CallContext = { alarms: new Alarms(), connections: new Connections() };
+
+  constructor(private readonly balancer: Balancer) {
+    super();
+  }
+
+  send(target: HttpTarget, request: HttpRequest, receiver: Receiver): void {
+    const now = performance.now();
+    let call: HttpCall | undefined;
+    try {
+      call = new HttpCall(this.#context, target, this.balancer.service(target), request, receiver, now);
+      call.start(now);
+    } catch (error) {
+      if (call) call.fail(error as Error, 'cancelled');
+      else receiver.onError(error as Error);
+    }
+  }
+
+  parseHeaders(raw: Buffer[]): Record<string, string | string[]> {
+    return util.parseHeaders(raw);
+  }
+
+  async close(): Promise<void> {
+    const { alarms } = this.#context;
+    const deadline = performance.now() + CLOSING_GRACE_MS;
+    while (alarms.sleepers.length > 0 && performance.now() < deadline) await delay(CLOSING_POLL_MS);
+    // Every pod leaves, which drains its connections.
+    this.balancer.close();
+    for (const call of alarms.sleepers.slice()) call.fail(closedError(call), 'cancelled');
+    alarms.stop();
+  }
+}

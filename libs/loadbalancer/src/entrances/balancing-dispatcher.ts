@@ -1,0 +1,71 @@
+import { Dispatcher, getGlobalDispatcher } from 'undici';
+import type { Balancer } from '../balancing/balancer.js';
+import type { HttpCalls, Receiver } from '../calls/contract.js';
+import type { HttpTarget } from '../calls/http-target.js';
+import { ControllerReceiver } from './controller-receiver.js';
+import type { Origins } from './origins.js';
+
+type Options = Dispatcher.DispatchOptions;
+type Handler = Dispatcher.DispatchHandler;
+
+/** Balances calls to services, and hands all others to the process's own dispatcher as they are. */
+export class BalancingDispatcher extends Dispatcher {
+  readonly #formerGlobal = getGlobalDispatcher();
+
+  constructor(
+    private readonly origins: Origins,
+    private readonly balancer: Balancer,
+    private readonly calls: HttpCalls,
+  ) {
+    super();
+  }
+
+  override dispatch(options: Options, handler: Handler): boolean {
+    let target: HttpTarget;
+    try {
+      target = this.origins.targetOf(String(options.origin));
+    } catch (error) {
+      receiverFor(handler).onError(error as Error);
+      return true;
+    }
+    const claim = this.origins.claim(target);
+    if (claim === 'no') return this.#passOn(options, handler);
+    if (claim === 'yes') this.calls.send(target, options, receiverFor(handler));
+    else this.#sendIfService(target, options, handler);
+    return true;
+  }
+
+  // The connections belong to the application, and close with it.
+  override close(callback?: () => void): Promise<void> {
+    return Promise.resolve().then(callback);
+  }
+
+  override destroy(first?: Error | null | (() => void), callback?: () => void): Promise<void> {
+    return this.close(typeof first === 'function' ? first : callback);
+  }
+
+  /** `a.b` may be a Service or a site. When discovery cannot tell, DNS can, so an outage cuts off no outside host. */
+  #sendIfService(target: HttpTarget, options: Options, handler: Handler): void {
+    const service = this.balancer.service(target);
+    const decide = (): void => {
+      try {
+        if (service.vacant || service.closed) this.#passOn(options, handler);
+        else this.calls.send(target, options, receiverFor(handler));
+      } catch (error) {
+        receiverFor(handler).onError(error as Error);
+      }
+    };
+    if (service.known) decide();
+    else service.whenKnown(decide);
+  }
+
+  #passOn(options: Options, handler: Handler): boolean {
+    const global = getGlobalDispatcher();
+    // The user may have made this one the global one.
+    return (global instanceof BalancingDispatcher ? this.#formerGlobal : global).dispatch(options, handler);
+  }
+}
+
+function receiverFor(handler: Handler): Receiver {
+  return handler.onRequestStart ? new ControllerReceiver(handler) : (handler as Receiver);
+}

@@ -1,0 +1,61 @@
+import { Inject, Logger, Module, type OnApplicationShutdown } from '@nestjs/common';
+import { Contributions, DiscoveryClient, withoutRepeats } from 'nest-cloud-kubernetes/core/internal';
+import { configurableModule, Environment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
+import { Balancer } from './balancing/balancer.js';
+import { metricsOf, trafficOf } from './balancing/reports.js';
+import { HttpCalls } from './calls/contract.js';
+import { LoadBalancer } from './load-balancer.js';
+import { type LoadBalancerOptions, loadBalancerSettings } from './settings.js';
+
+const OPTIONS = Symbol('LoadBalancerOptions');
+
+// undici is imported only here, at boot, so that an app that imports the package's root for other modules never loads it.
+@Module({
+  imports: [SharedEnvironmentModule],
+  providers: [
+    {
+      provide: Balancer,
+      inject: [DiscoveryClient, Environment, OPTIONS],
+      useFactory: (discovery: DiscoveryClient, environment: Environment, options: LoadBalancerOptions) => {
+        const settings = environment.bind(loadBalancerSettings, options);
+        return new Balancer(discovery, settings, withoutRepeats(new Logger('LoadBalancer')));
+      },
+    },
+    {
+      provide: HttpCalls,
+      inject: [Balancer],
+      useFactory: async (balancer: Balancer) => {
+        const { UndiciCalls } = await import('./calls/undici-calls.js');
+        return new UndiciCalls(balancer);
+      },
+    },
+    {
+      provide: LoadBalancer,
+      inject: [Balancer, HttpCalls],
+      useFactory: async (balancer: Balancer, calls: HttpCalls) => {
+        const { UndiciLoadBalancer } = await import('./entrances/undici-load-balancer.js');
+        return new UndiciLoadBalancer(balancer, calls);
+      },
+    },
+  ],
+  exports: [Balancer, HttpCalls, LoadBalancer],
+})
+export class LoadBalancerModule
+  extends configurableModule<LoadBalancerOptions>(OPTIONS)
+  implements OnApplicationShutdown
+{
+  constructor(
+    @Inject(HttpCalls) private readonly calls: HttpCalls,
+    @Inject(Balancer) balancer: Balancer,
+    @Inject(Contributions) contributions: Contributions,
+  ) {
+    super();
+    contributions.traffic.push(() => trafficOf(balancer.services()));
+    contributions.metrics.push(() => metricsOf(balancer.services()));
+  }
+
+  // The last of Nest's hooks, so that calls work in all the others.
+  onApplicationShutdown(): Promise<void> {
+    return this.calls.close();
+  }
+}
