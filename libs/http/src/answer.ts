@@ -1,0 +1,133 @@
+import { Readable } from 'node:stream';
+import {
+  type CallTrace,
+  type HttpCalls,
+  type Receiver,
+  ServiceCallError,
+} from 'nest-cloud-kubernetes/loadbalancer/internal';
+import { abortedBy } from './abort-listeners.js';
+import type { ClientResponse, ResponseHeaders } from './exchange.js';
+
+const EMPTY = Buffer.alloc(0);
+const CONTENT_TYPE = 'content-type';
+
+export interface Reading {
+  readonly calls: HttpCalls;
+  /** Names the route in errors. */
+  readonly label: string;
+  readonly maxBytes: number;
+  readonly streams: boolean;
+}
+
+export function isSuccess(status: number): boolean {
+  return status >= 200 && status < 300;
+}
+
+/** Receives one call's answer, and then is that answer. Its headers are parsed only if somebody reads them. */
+export class Answer implements Receiver, ClientResponse {
+  status = 0;
+  body: Buffer | Readable = EMPTY;
+  readonly buffers: boolean;
+  #trace: CallTrace | undefined;
+  #rawHeaders: Buffer[] = [];
+  #headers: ResponseHeaders | undefined;
+  #chunks: Buffer[] = [];
+  #bytes = 0;
+  #stream: Readable | undefined;
+  #abort: (reason?: Error) => void = () => {};
+  readonly #reading: Reading;
+  readonly #signal: AbortSignal | undefined;
+  readonly #resolve: (answer: Answer) => void;
+  readonly #reject: (error: Error) => void;
+
+  constructor(
+    reading: Reading,
+    signal: AbortSignal | undefined,
+    resolve: (answer: Answer) => void,
+    reject: (error: Error) => void,
+  ) {
+    this.buffers = !reading.streams;
+    this.#reading = reading;
+    this.#signal = signal;
+    this.#resolve = resolve;
+    this.#reject = reject;
+  }
+
+  get trace(): CallTrace | undefined {
+    return this.#trace;
+  }
+
+  get headers(): ResponseHeaders {
+    return (this.#headers ??= this.#reading.calls.parseHeaders(this.#rawHeaders));
+  }
+
+  get contentType(): string | undefined {
+    if (this.#headers) return this.#headers[CONTENT_TYPE]?.toString();
+    const raw = this.#rawHeaders;
+    for (let i = 0; i < raw.length; i += 2) {
+      const isIt = raw[i]!.length === CONTENT_TYPE.length && raw[i]!.toString('latin1').toLowerCase() === CONTENT_TYPE;
+      if (isIt) return raw[i + 1]!.toString('latin1');
+    }
+    return undefined;
+  }
+
+  onTrace(trace: CallTrace): void {
+    this.#trace = trace;
+  }
+
+  onConnect(abort: (reason?: Error) => void): void {
+    this.#abort = abort;
+    if (this.#signal?.aborted) abort(this.#signal.reason as Error);
+    else if (this.#signal) abortedBy(this.#signal).add(abort);
+  }
+
+  onHeaders(status: number, headers: Buffer[], resume: () => void): boolean {
+    this.status = status;
+    this.#rawHeaders = headers;
+    if (this.#bytes > 0) this.#chunks = [];
+    this.#bytes = 0;
+    if (this.#reading.streams && isSuccess(status)) this.#openStream(resume);
+    return true;
+  }
+
+  onData(chunk: Buffer): boolean {
+    if (this.#stream) return this.#stream.push(chunk);
+    this.#bytes += chunk.length;
+    if (this.#bytes <= this.#reading.maxBytes) this.#chunks.push(chunk);
+    else this.#abort(this.#tooLarge());
+    return true;
+  }
+
+  onComplete(): void {
+    this.#stopListening();
+    if (this.#stream) return void this.#stream.push(null);
+    this.body = this.#chunks.length > 1 ? Buffer.concat(this.#chunks, this.#bytes) : (this.#chunks[0] ?? EMPTY);
+    this.#resolve(this);
+  }
+
+  onError(error: Error): void {
+    this.#stopListening();
+    if (this.#stream) this.#stream.destroy(error);
+    else this.#reject(error);
+  }
+
+  #openStream(resume: () => void): void {
+    const destroy = (error: Error | null, done: (error: Error | null) => void): void => {
+      this.#abort(error ?? undefined);
+      done(error);
+    };
+    // A body may break before the caller has begun to read it, which must not end the process.
+    this.body = this.#stream = new Readable({ read: resume, destroy }).on('error', () => {});
+    this.#resolve(this);
+  }
+
+  #stopListening(): void {
+    if (this.#signal) abortedBy(this.#signal).delete(this.#abort);
+  }
+
+  #tooLarge(): Error {
+    const { label, maxBytes } = this.#reading;
+    const problem = `the answer to ${label} is over ${maxBytes} bytes. Raise maxResponseSize, or use responseType: 'stream'.`;
+    return new ServiceCallError('RESPONSE_TOO_LARGE', problem, this.#trace!);
+  }
+}

@@ -1,0 +1,138 @@
+import type { Readable } from 'node:stream';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Duration } from 'nest-cloud-kubernetes/core';
+import type { ServiceCallError } from 'nest-cloud-kubernetes/loadbalancer';
+import type { ResponseError } from './errors.js';
+import type { FullResponse } from './exchange.js';
+
+export type BodyType = 'json' | 'text' | 'form' | 'multipart';
+export type ResponseType = 'json' | 'text' | 'binary' | 'stream';
+
+export type Scalar = string | number | boolean | bigint | Date;
+/** A list repeats its name. `undefined` and `null` are left out. */
+export type Query = Readonly<Record<string, Scalar | readonly Scalar[] | null | undefined>> | URLSearchParams;
+export type RequestHeaders = Readonly<Record<string, string | number | readonly string[] | undefined>>;
+
+export type MaybeSchema = StandardSchemaV1 | undefined;
+
+/** What a route takes from its client unless it says otherwise. */
+export interface SharedOptions {
+  readonly headers?: RequestHeaders;
+  /** Replaces the service's overall limit. */
+  readonly timeout?: Duration;
+  /** The most that is read into memory: bytes, or a size such as `'1MB'`. The default is 64 MB. */
+  readonly maxResponseSize?: number | string;
+  /** Makes your own error of an answer that is not 2xx. Return nothing to keep the `ResponseError`. */
+  readonly decodeError?: (error: ResponseError) => Error | undefined | Promise<Error | undefined>;
+}
+
+export interface RouteOptions<
+  Response extends MaybeSchema = MaybeSchema,
+  Body extends MaybeSchema = MaybeSchema,
+  QuerySchema extends MaybeSchema = MaybeSchema,
+  Type extends ResponseType | undefined = ResponseType | undefined,
+  Dismiss extends boolean = boolean,
+  Full extends boolean = boolean,
+> extends SharedOptions {
+  readonly response?: Response;
+  readonly body?: Body;
+  readonly query?: QuerySchema;
+  /** Unset, the body's own type decides, and plain data is JSON. */
+  readonly bodyType?: BodyType;
+  /** Unset, the answer's content type decides. */
+  readonly responseType?: Type;
+  /** Gives `undefined` for a 404. */
+  readonly dismiss404?: Dismiss;
+  /** Gives `{ status, headers, body }`. */
+  readonly fullResponse?: Full;
+  /** Whether a request that may have arrived can be sent again. Unset, all but POST and PATCH can. */
+  readonly idempotent?: boolean;
+}
+
+export interface WithFallback<Arguments, Result> {
+  /** Answers in place of a service that is out of reach, too slow, cut off by its breaker, or says 5xx. */
+  readonly fallback?: (error: ServiceCallError, call: Arguments) => Result | Promise<Result>;
+}
+
+type ParamName<Path extends string> = Path extends `${string}/:${infer Rest}`
+  ? Rest extends `${infer Name}/${infer Tail}`
+    ? Name | ParamName<`/${Tail}`>
+    : Rest
+  : never;
+
+type ParamsPart<Path extends string> = string extends Path
+  ? { readonly params?: Readonly<Record<string, string | number | bigint>> }
+  : [ParamName<Path>] extends [never]
+    ? { readonly params?: never }
+    : { readonly params: { readonly [Name in ParamName<Path>]: string | number | bigint } };
+
+type BodyPart<Schema, Otherwise> = Schema extends StandardSchemaV1
+  ? undefined extends StandardSchemaV1.InferInput<Schema>
+    ? { readonly body?: StandardSchemaV1.InferInput<Schema> }
+    : { readonly body: StandardSchemaV1.InferInput<Schema> }
+  : { readonly body?: Otherwise };
+
+type QueryPart<Schema> = Schema extends StandardSchemaV1
+  ? object extends StandardSchemaV1.InferInput<Schema>
+    ? { readonly query?: StandardSchemaV1.InferInput<Schema> }
+    : { readonly query: StandardSchemaV1.InferInput<Schema> }
+  : { readonly query?: Query };
+
+export interface CallOptions {
+  readonly headers?: RequestHeaders;
+  readonly signal?: AbortSignal;
+  readonly timeout?: Duration;
+}
+
+/** `AnyBody` is what the method takes without a schema. */
+export type ArgumentsOf<Path extends string, Body, QuerySchema, AnyBody> = ParamsPart<Path> &
+  BodyPart<Body, AnyBody> &
+  QueryPart<QuerySchema> &
+  CallOptions;
+
+/** The arguments of any route. */
+export interface CallArguments extends CallOptions {
+  readonly params?: Readonly<Record<string, unknown>>;
+  readonly query?: unknown;
+  readonly body?: unknown;
+}
+
+interface Decoded {
+  json: unknown;
+  text: string;
+  binary: Buffer;
+  stream: Readable;
+}
+
+type BodyOf<Response, Type> = Response extends StandardSchemaV1
+  ? StandardSchemaV1.InferOutput<Response>
+  : Type extends ResponseType
+    ? Decoded[Type]
+    : unknown;
+
+export type ResultOf<Response, Type, Dismiss, Full> =
+  | (Full extends true ? FullResponse<BodyOf<Response, Type>> : BodyOf<Response, Type>)
+  | (Dismiss extends true ? undefined : never);
+
+/** A member of a client. Its argument may be left out when nothing in it is required. */
+export type Route<Arguments, Result> = (
+  ...call: object extends Arguments ? [call?: Arguments] : [call: Arguments]
+) => Promise<Result>;
+
+/** `get`, `post` and the others. */
+export type RouteMaker<AnyBody, FullByDefault extends boolean = false> = <
+  Path extends string,
+  Response extends MaybeSchema = undefined,
+  Body extends ([AnyBody] extends [never] ? undefined : MaybeSchema) = undefined,
+  QuerySchema extends MaybeSchema = undefined,
+  Type extends ResponseType | undefined = undefined,
+  Dismiss extends boolean = false,
+  Full extends boolean = FullByDefault,
+>(
+  path: Path,
+  options?: RouteOptions<Response, Body, QuerySchema, Type, Dismiss, Full> &
+    WithFallback<
+      NoInfer<ArgumentsOf<Path, Body, QuerySchema, AnyBody>>,
+      NoInfer<ResultOf<Response, Type, Dismiss, Full>>
+    >,
+) => Route<NoInfer<ArgumentsOf<Path, Body, QuerySchema, AnyBody>>, NoInfer<ResultOf<Response, Type, Dismiss, Full>>>;
