@@ -6,3 +6,5 @@ export * from 'nest-cloud-kubernetes/discovery';
 export * from 'nest-cloud-kubernetes/config';
 export * from 'nest-cloud-kubernetes/health';
 export * from 'nest-cloud-kubernetes/leader';
+export * from 'nest-cloud-kubernetes/loadbalancer';
+export * from 'nest-cloud-kubernetes/http';
