@@ -7,4 +7,5 @@ data:
     nest:
       cloud:
         loadbalancer:
-          strategy: round-robin
+          # The default. An edit, such as to round-robin, applies at once.
+          strategy: latency

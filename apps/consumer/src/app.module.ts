@@ -1,0 +1,28 @@
+import { Module } from '@nestjs/common';
+import { APP_FILTER } from '@nestjs/core';
+import {
+  ConfigMapModule,
+  DiscoveryModule,
+  HealthModule,
+  LoadBalancerModule,
+  ProfileModule,
+  ServiceClientModule,
+} from 'nest-cloud-kubernetes';
+import { DiscoveryController } from './discovery.controller.js';
+import { MessageController } from './message.controller.js';
+import { ProviderClient } from './provider.client.js';
+import { UpstreamErrorFilter } from './upstream-error.filter.js';
+
+@Module({
+  imports: [
+    ProfileModule.forRoot(),
+    ConfigMapModule.forRoot(),
+    DiscoveryModule.forRoot(),
+    LoadBalancerModule.forRoot(),
+    ServiceClientModule.register([ProviderClient]),
+    HealthModule.forRoot(),
+  ],
+  controllers: [DiscoveryController, MessageController],
+  providers: [{ provide: APP_FILTER, useClass: UpstreamErrorFilter }],
+})
+export class AppModule {}

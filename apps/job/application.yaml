@@ -1,0 +1,9 @@
+nest:
+  application:
+    name: job
+  cloud:
+    kubernetes:
+      config:
+        name: job
+job:
+  messages: [hello]
