@@ -42,7 +42,11 @@ export function setting<S extends v.GenericSchema>(
   fallback: v.InferInput<S>,
   description: string,
 ): v.OptionalSchema<Described<S>, NonNullable<v.InferInput<S>>> {
-  return v.optional(v.pipe(schema, v.description(description)), fallback as NonNullable<v.InferInput<S>>);
+  // Outside, since the JSON Schema of a pipe's input leaves out all that follows a transform.
+  return v.pipe(
+    v.optional<Described<S>, NonNullable<v.InferInput<S>>>(schema, fallback as NonNullable<v.InferInput<S>>),
+    v.description(description),
+  );
 }
 
 /** A setting without a default. */
@@ -50,7 +54,7 @@ export function optional<S extends v.GenericSchema>(
   schema: S,
   description: string,
 ): v.OptionalSchema<Described<S>, undefined> {
-  return v.optional(v.pipe(schema, v.description(description)));
+  return v.pipe(v.optional<Described<S>>(schema), v.description(description));
 }
 
 /** A group of settings, none of them required. */

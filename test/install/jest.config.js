@@ -1,0 +1,10 @@
+import base from '../../jest.config.js';
+
+export default {
+  ...base,
+  rootDir: '../..',
+  roots: ['test/install'],
+  testPathIgnorePatterns: ['/app/'],
+  testTimeout: 600_000,
+  verbose: true,
+};
