@@ -152,7 +152,8 @@ export class BalancedService implements Cached, EjectionListener {
 
   #whyNone(): Error {
     const service = this.query.serviceId;
-    if (this.closed) return closedError({ service });
+    // A vacant one may be closed to make room, while the app runs on.
+    if (this.closed && !this.vacant) return closedError({ service });
     return new NoInstancesError(service, this.state ? (this.state.absence ?? FILTERED_OUT) : NOT_KNOWN_YET);
   }
 

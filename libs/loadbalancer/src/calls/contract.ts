@@ -9,6 +9,8 @@ export interface HttpRequest extends Omit<Dispatcher.DispatchOptions, 'body'> {
   readonly body?: unknown;
   /** Replaces the service's overall limit. */
   readonly timeout?: Duration;
+  /** Sees the error before the receiver does. */
+  readonly onFailure?: (error: Error) => void;
 }
 
 /** Takes a call's answer. These are undici's raw callbacks, which parse nothing that is not asked for. */

@@ -72,7 +72,7 @@ export class HttpCall implements Sleeper, AttemptListener, CallTrace {
   fail(error: Error, outcome: Outcome): void {
     if (!this.#end(outcome)) return;
     this.#attempt?.abandon();
-    this.#request.discard();
+    this.#request.failed(error);
     this.receiver.onError(error);
   }
 

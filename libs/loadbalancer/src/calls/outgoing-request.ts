@@ -57,8 +57,9 @@ export class OutgoingRequest implements CallInfo {
     return options as Dispatcher.DispatchOptions;
   }
 
-  /** Frees what a stream holds, such as a file, when the call has failed. */
-  discard(): void {
+  /** Tells whoever asked to know, and frees what a stream holds, such as a file. */
+  failed(error: Error): void {
+    this.#request.onFailure?.(error);
     (this.upload as Partial<Readable> | undefined)?.destroy?.();
   }
 }

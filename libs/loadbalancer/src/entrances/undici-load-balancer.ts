@@ -6,7 +6,8 @@ import { serviceTarget } from '../calls/http-target.js';
 import { type AxiosConfig, type ChooseOptions, LoadBalancer, type RequestOptions } from '../load-balancer.js';
 import { balancingAdapter } from './axios-adapter.js';
 import { BalancingDispatcher } from './balancing-dispatcher.js';
-import { Origins, parseUrl, withPortInHost } from './origins.js';
+import { fetchThrough } from './fetch.js';
+import { Origins, parseUrl } from './origins.js';
 
 export class UndiciLoadBalancer extends LoadBalancer {
   readonly dispatcher: Dispatcher;
@@ -20,13 +21,7 @@ export class UndiciLoadBalancer extends LoadBalancer {
     this.dispatcher = new BalancingDispatcher(this.#origins, balancer, calls);
   }
 
-  readonly fetch: typeof fetch = (input, init) => {
-    const resource = typeof input === 'string' ? withPortInHost(input) : input;
-    const dispatcher = this.#dispatcherFor(init?.body) as unknown as RequestInit['dispatcher'];
-    return fetch(resource, { ...init, dispatcher }).catch((error: unknown) => {
-      throw unwrapped(error, resource);
-    });
-  };
+  readonly fetch: typeof fetch = (input, init) => fetchThrough(this.dispatcher, input, init);
 
   request(url: string | URL, options?: RequestOptions): Promise<Dispatcher.ResponseData> {
     try {
@@ -61,30 +56,4 @@ export class UndiciLoadBalancer extends LoadBalancer {
     const claim = this.#origins.claim(target);
     return claim === 'if-exists' ? !(await this.#balancer.knownService(target)).vacant : claim === 'yes';
   }
-
-  /** `fetch` turns every body into a stream, which could not be sent twice. This puts the whole one back. */
-  #dispatcherFor(body: RequestInit['body']): Pick<Dispatcher, 'dispatch'> {
-    const whole = wholeBody(body);
-    if (whole === undefined) return this.dispatcher;
-    // After a redirect there may be no body any more.
-    return {
-      dispatch: (options, handler) => this.dispatcher.dispatch({ ...options, body: options.body && whole }, handler),
-    };
-  }
-}
-
-/** Bytes are copied, since `fetch` lets the caller reuse them at once. */
-function wholeBody(body: RequestInit['body']): string | Uint8Array | undefined {
-  if (typeof body === 'string' || body instanceof URLSearchParams) return body.toString();
-  if (!ArrayBuffer.isView(body)) return undefined;
-  return new Uint8Array(body.buffer, body.byteOffset, body.byteLength).slice();
-}
-
-/** `fetch` hides every reason behind "fetch failed", and repeats a URL that it refuses, password and all. */
-function unwrapped(error: unknown, resource: unknown): unknown {
-  const { cause, message } = (error ?? {}) as Partial<Error>;
-  if (cause instanceof NestCloudError) return cause;
-  if (!/^(Failed to parse URL|Request cannot be constructed from a URL)/.test(message ?? '')) return error;
-  const problem = URL.canParse(String(resource)) ? 'holds credentials: send them in a header' : 'cannot be parsed';
-  return new NestCloudError('INVALID_URL', `The URL ${problem}.`);
 }
