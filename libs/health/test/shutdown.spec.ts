@@ -1,7 +1,8 @@
+import dns from 'node:dns';
 import { once } from 'node:events';
 import { connect as connectHttp2 } from 'node:http2';
 import { connect } from 'node:net';
-import { describe, expect, test } from '@jest/globals';
+import { describe, expect, jest, test } from '@jest/globals';
 import { Controller, Get, Res, Sse } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { Contributions } from 'nest-cloud-kubernetes/core/internal';
@@ -12,7 +13,17 @@ import { finalize, interval, map } from 'rxjs';
 import { Agent, request } from 'undici';
 import { afterTest } from '../../../test/support/app.js';
 import { eventually } from '../../../test/support/eventually.js';
-import { ADAPTERS, clientOf, gate, HelloController, OWN_PORT, startWebApp, type WebAppInput } from './web-app.js';
+import { describeUnless } from '../../../test/support/programs.js';
+import {
+  ADAPTERS,
+  clientOf,
+  createWebApp,
+  gate,
+  HelloController,
+  OWN_PORT,
+  startWebApp,
+  type WebAppInput,
+} from './web-app.js';
 
 /** More than the kernel's buffers hold. */
 const LARGE = 32 * 1024 * 1024;
@@ -146,6 +157,27 @@ test('an HTTPS server is drained in the same way', async () => {
   expect(await running).toBe('done');
   await done;
   expect(events).toEqual(['started', 'finished', 'destroyed']);
+});
+
+describeUnless(process.platform !== 'linux' && 'a second loopback address', 'on a localhost with two addresses', () => {
+  test("Fastify's server for a second address of localhost has the probes and the drain too", async () => {
+    const lookup = dns.lookup;
+    const addresses = ['127.0.0.1', '127.0.0.2'].map((address) => ({ address, family: 4 }));
+    const spy = jest.spyOn(dns, 'lookup').mockImplementation(((host: string, options: any, done: any) => {
+      if (host !== 'localhost') lookup(host, options, done);
+      else if (options.all) process.nextTick(done, null, addresses);
+      else process.nextTick(done ?? options, null, '127.0.0.1', 4);
+    }) as any);
+    afterTest(() => spy.mockRestore());
+    const { app } = await createWebApp({ adapter: 'fastify' });
+    const shutdown = enableGracefulShutdown(app.useGlobalGuards({ canActivate: () => false }), { delay: '1s' });
+    await app.listen(0, 'localhost');
+    const second = `http://127.0.0.2:${app.getHttpServer().address().port}`;
+    expect((await fetch(`${second}/health/readiness`)).status).toBe(200);
+    const done = shutdown.shutDown();
+    expect((await fetch(`${second}/hello`)).headers.get('connection')).toBe('close');
+    await done;
+  });
 });
 
 test('an upgraded connection is cut at the deadline', async () => {

@@ -48,6 +48,7 @@ th, td { padding: 7px 10px; }
 td { border-top: 1px solid var(--line); }
 tr > :first-child { padding-left: 0; }
 tr > :last-child { padding-right: 0; }
+td:has(details[open]) ~ td { vertical-align: top; }
 .number { text-align: right; white-space: nowrap; }
 .wide { width: 100%; }
 dl { display: grid; grid-template-columns: fit-content(45%) minmax(0, 1fr); gap: 4px 18px; margin: 6px 0; }
@@ -72,5 +73,7 @@ summary::marker { color: var(--muted); }
   .card, .tile { padding: 12px; }
   th, td { padding: 7px 5px; }
   .optional { display: none; }
+  .tile:last-child:nth-child(odd) { grid-column: 1 / -1; }
+  td dl { display: block; font-size: 12px; }
 }
 `;

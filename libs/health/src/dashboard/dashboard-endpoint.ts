@@ -24,7 +24,16 @@ const STYLES = `
 .indicator summary .badge, .indicator > .badge { float: right; }
 .indicator > span:first-child { margin-left: 1.06em; }
 .settings { max-height: 420px; overflow-y: auto; }
-@media (max-width: 760px) { .pod { width: 42%; } .pod-share { width: 30%; } }
+.pod-latency { min-width: 76px; }
+@media (max-width: 760px) {
+  .pod { width: 42%; }
+  .pod-share { width: 30%; }
+  .pod-latency { min-width: 0; }
+  .settings thead { display: none; }
+  .settings tr { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 12px; padding: 6px 0; border-top: 1px solid var(--line); }
+  .settings td { padding: 0; border: 0; }
+  .settings td:last-child { flex-basis: 100%; font-size: 12px; }
+}
 `;
 
 /** `/dashboard` is the page, and `/dashboard/data` what it polls. */

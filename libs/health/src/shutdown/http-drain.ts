@@ -28,7 +28,7 @@ export class HttpDrain implements Drain {
     for (const session of this.#sessions) session.close();
   }
 
-  async finish(deadline: AbortSignal): Promise<number> {
+  async finish(deadline: AbortSignal): Promise<boolean> {
     let isServerClosed = false;
     // The HTTP server's own `close` would close idle connections at once, which is not always safe: see `#closeIdle`.
     NetServer.prototype.close.call(this.server, () => (isServerClosed = true));
@@ -38,16 +38,15 @@ export class HttpDrain implements Drain {
       this.#closeIdle();
       return isClosed();
     }, deadline);
-    if (isClosed()) return 0;
+    if (isClosed()) return true;
 
-    const cut = this.#running().length || this.#sockets.size;
     for (const response of this.#running()) if (isEventStream(response)) endStream(response);
     await until(isClosed, AbortSignal.timeout(FLUSH_MS));
     // Anything else is broken off, so that half a download cannot pass for a whole one.
     for (const socket of this.#sockets) socket.destroy();
     this.server.closeAllConnections?.();
     await until(isClosed, AbortSignal.timeout(FLUSH_MS));
-    return cut;
+    return false;
   }
 
   #track(request: IncomingMessage, response: ServerResponse): void {

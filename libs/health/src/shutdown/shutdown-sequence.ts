@@ -33,8 +33,8 @@ export async function runShutdown(plan: ShutdownPlan, log: Log): Promise<void> {
 
   const deadline = AbortSignal.timeout(Math.ceil(timeoutMs));
   const finish = async (drain: Drain): Promise<void> => {
-    const cut = await drain.finish(deadline);
-    if (cut > 0) log.warn(`Cut off the requests or streams that were still running after ${timeoutMs} ms.`);
+    if (await drain.finish(deadline)) return;
+    log.warn(`Cut off the requests or streams that were still running after ${timeoutMs} ms.`);
   };
   const drained = Promise.all(drains.map((drain) => logFailure('Closing a server', () => finish(drain), log)));
   if (!(await endsBefore(hooksDone, deadline))) log.warn(`A drain hook had not ended after ${timeoutMs} ms.`);

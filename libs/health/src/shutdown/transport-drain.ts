@@ -26,7 +26,7 @@ export class TransportDrain implements Drain {
     this.#listener?.on('connection', (socket) => this.#sockets.add(socket));
   }
 
-  async finish(deadline: AbortSignal): Promise<number> {
+  async finish(deadline: AbortSignal): Promise<boolean> {
     const grpc = grpcServerOf(this.transport);
     if (grpc) return finishGrpc(grpc, deadline);
 
@@ -35,12 +35,12 @@ export class TransportDrain implements Drain {
       () => this.#running === 0 && [...this.#sockets].every((socket) => socket.writableLength === 0),
       deadline,
     );
-    const cut = this.#running;
+    const isIdle = this.#running === 0;
     const closed = this.transport.close();
     // `app.close()` will ask again, and not every broker's client can be closed twice.
     this.transport.close = () => undefined;
     await closed;
-    return cut;
+    return isIdle;
   }
 
   get #listener(): NetServer | undefined {
@@ -76,11 +76,11 @@ export class TransportDrain implements Drain {
   }
 }
 
-async function finishGrpc(server: GrpcServer, deadline: AbortSignal): Promise<number> {
+async function finishGrpc(server: GrpcServer, deadline: AbortSignal): Promise<boolean> {
   let isClosed = false;
   server.tryShutdown(() => (isClosed = true));
   await until(() => isClosed, deadline);
-  if (isClosed) return 0;
+  if (isClosed) return true;
   server.forceShutdown();
-  return 1;
+  return false;
 }

@@ -69,6 +69,6 @@ export function shareBar(share: number): Tag {
     'div.share',
     {},
     h('div.track', {}, h('div.fill', { style: `--share: ${percent}` })),
-    h('span', {}, percent),
+    h('span', {}, share > 0 && share < 0.005 ? '<1%' : percent),
   );
 }

@@ -77,7 +77,7 @@ export function podColumns(rows: readonly PodRow[]): Column<PodRow>[] {
       cell: ({ points }) => formatNumber(points.at(-1)?.callsPerSecond ?? 0),
     },
     { title: '', class: 'pod-plot optional', cell: plotOf('callsPerSecond', 'Calls a second') },
-    { title: 'Latency', class: 'number', cell: latencyCell },
+    { title: 'Latency', class: 'number pod-latency', cell: latencyCell },
     { title: '', class: 'pod-plot optional', cell: plotOf('latencyMs', 'Latency') },
     { title: 'In flight', class: 'number optional', cell: ({ inFlight }) => inFlight },
     {
