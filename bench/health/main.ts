@@ -1,0 +1,9 @@
+import { measureBoot } from './boot.js';
+import { measureMetrics } from './metrics.js';
+import { measureProbes } from './probes.js';
+
+const isSmoke = process.env.BENCH_SMOKE === '1';
+
+await measureProbes(isSmoke ? 1 : 7, isSmoke ? 40 : 10_000);
+await measureBoot(isSmoke ? 1 : 11);
+await measureMetrics(isSmoke ? 1 : 7, isSmoke ? 40 : 50_000);
