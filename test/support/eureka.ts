@@ -7,13 +7,21 @@ import { afterTest, moduleOf, recordingLogger } from './app.js';
 
 export interface ServeOptions extends ModuleMetadata {
   port?: number;
+  host?: string;
   adapter?: AbstractHttpAdapter;
   httpsOptions?: object;
   beforeListen?: (app: INestApplication) => unknown;
 }
 
 /** A Nest app on loopback, until the test ends. */
-export async function serve({ port = 0, adapter, httpsOptions, beforeListen, ...metadata }: ServeOptions) {
+export async function serve({
+  port = 0,
+  host = '127.0.0.1',
+  adapter,
+  httpsOptions,
+  beforeListen,
+  ...metadata
+}: ServeOptions) {
   const logger = recordingLogger();
   const options = { logger, abortOnError: false, httpsOptions };
   const module = moduleOf(metadata);
@@ -22,7 +30,7 @@ export async function serve({ port = 0, adapter, httpsOptions, beforeListen, ...
   const close = () => (closing ??= app.close());
   afterTest(close);
   await beforeListen?.(app);
-  await app.listen(port, '127.0.0.1');
+  await app.listen(port, host);
   return { app, close, logs: logger.lines, port: (app.getHttpServer().address() as AddressInfo).port };
 }
 

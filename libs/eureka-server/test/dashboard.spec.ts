@@ -33,7 +33,7 @@ describeInBrowser('the dashboard', (open) => {
     const { port, call } = await startRegistry({ security, dashboard: { path: '/registry' } });
     const headers = { authorization: `Basic ${btoa('ada:word')}` };
     const leaseInfo = { renewalIntervalInSecs: 1 };
-    const replicationList = [...'1234'].map((id) => ({
+    const replicationList = ['1', '2', '3', '4'].map((id) => ({
       action: 'Register',
       instanceInfo: instance('a', id, { leaseInfo }),
     }));

@@ -34,7 +34,7 @@ test('a mass loss of heartbeats suspends eviction, until enough come back', asyn
   expect(await ids()).toHaveLength(10);
   await eventually(async () => {
     for (let i = 1; i < 10; i++) await status('PUT', `apps/a/${i}`);
-    expect(await ids()).toEqual([...'123456789']);
+    expect(await ids()).toEqual(['1', '2', '3', '4', '5', '6', '7', '8', '9']);
   });
   expect(logs.join()).toContain('Self-preservation is over');
 });

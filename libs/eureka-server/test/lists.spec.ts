@@ -14,7 +14,7 @@ test('after any writes, every form of the list holds exactly what is registered'
   const model = new Set<string>();
   const run = fc.record({
     adds: fc.boolean(),
-    app: fc.constantFrom(...'ABCD'),
+    app: fc.constantFrom('A', 'B', 'C', 'D'),
     from: fc.nat(120),
     length: fc.nat(120),
   });
