@@ -30,7 +30,7 @@ async function copyFrom({ address }: Peer, context: PeerContext): Promise<boolea
     // It is starting too.
     if (answer.status === 403) return false;
     if (answer.status !== 200) throw new Error(describeRefusal(answer));
-    const { instances } = await readApplications(answer.text);
+    const { instances } = await readApplications(answer.body);
     log.log(`Copied ${await adopt(instances, context)} instances from ${address.url}`);
     return true;
   } catch (error) {

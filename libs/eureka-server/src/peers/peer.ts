@@ -108,7 +108,7 @@ export class Peer {
         return [];
       }
       if (answer.status !== 200) throw new Error(describeRefusal(answer));
-      const results = readResults(answer.text);
+      const results = readResults(answer.body.toString());
       this.#enter(answer.headers[NODE_HEADER] === nodeId ? 'self' : 'up');
       return results;
     } catch (error) {

@@ -92,7 +92,7 @@ export class RegistryFetcher {
       path: regions ? `${path}?regions=${encodeURIComponent(regions)}` : path,
       headers: { 'x-eureka-accept': clientDataAccept },
       accept: [200, ...declined],
-      read: ({ status, text }) => (status === 200 ? readApplications(text) : undefined),
+      read: ({ status, body }) => (status === 200 ? readApplications(body) : undefined),
     });
     if (list?.flaw) this.log.warn(`An instance in the registry is unreadable, and is left out: ${list.flaw}.`);
     return list;

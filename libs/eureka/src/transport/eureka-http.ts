@@ -15,7 +15,7 @@ export interface Call {
 export interface Answer {
   readonly status: number;
   readonly headers: Dispatcher.ResponseData['headers'];
-  readonly text: string;
+  readonly body: Buffer;
 }
 
 // The read timeout only limits silence, so an answer that trickles needs an end of its own.
@@ -60,7 +60,7 @@ export class EurekaHttp {
       signal: AbortSignal.timeout(Math.ceil(eurekaServerReadTimeoutSeconds * 1000 * READ_TIMEOUTS_A_CALL)),
     });
     try {
-      return { status: statusCode, headers, text: (await readBody(body, headers, maxResponseSize)).toString() };
+      return { status: statusCode, headers, body: await readBody(body, headers, maxResponseSize) };
     } finally {
       body.on('error', () => {}).destroy();
     }

@@ -11,6 +11,8 @@ const SEEDED = { seed: 3, numRuns: 1000 };
 const MINIMAL = { hostName: 'h', app: 'a', ipAddr: '10.0.0.1', dataCenterInfo: { name: 'MyOwn' } };
 const FIELDS = instanceFields(readInstance({ ...MINIMAL, metadata: { a_b: 'c' } }));
 
+const readList = (json: string) => readApplications(Buffer.from(json));
+
 /** Either it is read, or it is refused with our own error. */
 async function expectClearEnd(read: () => unknown) {
   const outcome = await Promise.resolve()
@@ -40,15 +42,13 @@ test('the spellings of old servers are read, and one bad instance spoils no othe
     status: 'odd',
     metadata: { instanceId: 'x' },
   };
-  const lone = await readApplications(JSON.stringify({ applications: { application: { instance: old } } }));
+  const lone = await readList(JSON.stringify({ applications: { application: { instance: old } } }));
   expect(lone.instances).toMatchObject([
     { id: 'h:x', port: 81, portEnabled: false, overriddenStatus: 'DOWN', status: 'UNKNOWN' },
   ]);
-  const mixed = await readApplications(
-    JSON.stringify({ applications: { application: [{ instance: [{}, MINIMAL] }] } }),
-  );
+  const mixed = await readList(JSON.stringify({ applications: { application: [{ instance: [{}, MINIMAL] }] } }));
   expect(mixed).toMatchObject({ instances: [{ id: 'h' }], flaw: 'Missing hostname' });
-  await expect(readApplications('{"status":"fine"}')).rejects.toThrow('no "applications"');
+  await expect(readList('{"status":"fine"}')).rejects.toThrow('no "applications"');
 });
 
 test('any metadata survives JSON and XML', async () => {
@@ -67,6 +67,22 @@ test('any metadata survives JSON and XML', async () => {
     expect([JSON.stringify(fromJson), JSON.stringify(fromXml)]).toEqual([JSON.stringify(info), JSON.stringify(info)]);
   });
   await fc.assert(holds, { ...SEEDED, numRuns: 300 });
+});
+
+test('a long list is read whole, whatever braces, quotes and escapes its texts hold', async () => {
+  const text = fc.string({ unit: fc.constantFrom('{', '}', '"', '\\', 'é', '\u{1f600}'), maxLength: 40, size: 'max' });
+  const holds = fc.asyncProperty(
+    fc.array(text, { minLength: 400, maxLength: 400 }),
+    fc.nat(2),
+    async (texts, indent) => {
+      const instance = texts.map((note) => ({ ...MINIMAL, metadata: { note } }));
+      const { instances } = await readList(
+        JSON.stringify({ applications: { application: [{ name: '{', instance }] } }, null, indent),
+      );
+      expect(instances.map(({ metadata }) => metadata.note)).toEqual(texts);
+    },
+  );
+  await fc.assert(holds, { ...SEEDED, numRuns: 15 });
 });
 
 describe('a damaged body gives a clear error', () => {
@@ -95,7 +111,7 @@ describe('a damaged body gives a clear error', () => {
     const json = JSON.stringify({ applications: { apps__hashcode: 'UP_1_', application: [{ instance: [FIELDS] }] } });
     const body = fc.oneof(damaged(json, ['null', '[', '{', '"', '1e999', '-1', '\\ud800']), fc.json());
     await fc.assert(
-      fc.asyncProperty(body, (text) => expectClearEnd(() => readApplications(text))),
+      fc.asyncProperty(body, (text) => expectClearEnd(() => readList(text))),
       SEEDED,
     );
   });
