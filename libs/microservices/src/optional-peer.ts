@@ -1,0 +1,7 @@
+import { messageOf, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+
+/** For the failed import of an optional peer. */
+export function peerMissing(user: string, peer: string, cause: unknown): never {
+  const message = `${user} needs ${peer}: run "npm install ${peer}". ${messageOf(cause)}`;
+  throw new NestCloudError('PEER_MISSING', message, { cause });
+}
