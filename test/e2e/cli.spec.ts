@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describe, expect, jest, test } from '@jest/globals';
 import { startApi } from '../../libs/leader/test/candidates.js';
@@ -7,6 +7,13 @@ import { cli, objectsIn, ORDERS_MODULE } from '../support/cli.js';
 jest.setTimeout(120_000);
 const NAMED = '--nest.application.name=orders';
 const K8S = '--nest.cloud.kubernetes';
+
+const sample = (app: string) => [
+  '--app',
+  resolve(`dist/apps/${app}/src/app.module.js`),
+  '--dir',
+  resolve(`apps/${app}`),
+];
 
 /** Each rule of each Role, as one line. */
 function rulesIn(yaml: string) {
@@ -18,11 +25,14 @@ function rulesIn(yaml: string) {
 }
 
 describe('rbac', () => {
-  test.each(readdirSync('apps'))("prints the %s sample's manifests", async (app) => {
-    const manifests = objectsIn(readFileSync(`k8s/${app}/rbac.yaml`, 'utf8'));
-    const servesHealth = readFileSync(`apps/${app}/src/app.module.ts`, 'utf8').includes('HealthModule');
-    const where = ['--app', resolve(`dist/apps/${app}/src/app.module.js`), '--dir', resolve(`apps/${app}`)];
-    const { stdout, stderr } = await cli(['rbac', ...where, ...(servesHealth ? ['--pod-details'] : [])]);
+  test.each([
+    ['provider', 'provider', ['--pod-details']],
+    ['consumer', 'consumer', ['--pod-details']],
+    ['job', 'job', []],
+    ['registry', 'eureka', ['--service-account=eureka']],
+  ])("prints the %s sample's manifests", async (app, folder, args) => {
+    const manifests = objectsIn(readFileSync(`k8s/${folder}/rbac.yaml`, 'utf8'));
+    const { stdout, stderr } = await cli(['rbac', ...sample(app), ...args]);
     expect([stderr, ...objectsIn(stdout)]).toEqual(['', ...manifests]);
   });
 
@@ -132,6 +142,14 @@ describe('doctor', () => {
     expect(stdout).toContain('May get, list, watch services across the cluster');
     expect(stdout).toMatch(/warn [^]*pricing.vat-?rate/i);
     expect(stdout + stderr).not.toContain('marker-value');
+  });
+
+  test("finds the services of an app's declarative clients", async () => {
+    const api = await startApi();
+    api.addInstance('provider', { port: 3001, ready: false });
+    expect((await cli(['doctor', ...sample('consumer')], { env: api.env })).stdout).toMatch(
+      /FAIL {2}provider: .*ready/,
+    );
   });
 
   test('reports an API server that is down', async () => {

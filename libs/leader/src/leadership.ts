@@ -29,6 +29,9 @@ export abstract class Leadership {
    */
   abstract whileLeading(task: LeaderTask): () => Promise<void>;
 
-  /** Runs `task` now if this process leads, and else gives `undefined`. A shutdown waits for it before it releases. */
+  /**
+   * Runs `task` now if this process leads, and else gives `undefined`. A shutdown waits for it before it releases.
+   * Its signal is also aborted once it has returned, so nothing that it started outlives it unguarded.
+   */
   abstract ifLeading<T>(task: LeaderTask<T>): Promise<T | undefined>;
 }

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { ConfigMapOptions } from 'nest-cloud-kubernetes/config';
-import type { Log } from 'nest-cloud-kubernetes/core/internal';
+import type { Log, ServiceQuery } from 'nest-cloud-kubernetes/core/internal';
 import type { DiscoveryOptions } from 'nest-cloud-kubernetes/discovery';
 import { type BootEnvironment, type Environment, LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
 import { type KubernetesOptions, kubernetesSettings } from 'nest-cloud-kubernetes/kubernetes/internal';
@@ -20,7 +20,9 @@ export interface AppModules {
     readonly leader?: LeaderOptions;
   };
   /** Those that its declarative clients call. */
-  readonly services: readonly string[];
+  readonly services: readonly ServiceQuery[];
+  /** Whether it also finds services in a registry, such as Eureka. */
+  readonly hasRegistry: boolean;
   /** Each throws if the environment does not fit one of the app's schemas. */
   readonly bindSchemas: readonly ((environment: Environment) => unknown)[];
   /** What could not be found out. */
@@ -59,6 +61,7 @@ function assumeModules(named: readonly ModuleName[] | undefined, boot: BootEnvir
   return {
     options: Object.fromEntries(names.map((name) => [name, {}])),
     services: [],
+    hasRegistry: false,
     bindSchemas: [],
     caveats: named ? [] : [assumption],
   };

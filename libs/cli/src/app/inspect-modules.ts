@@ -1,9 +1,10 @@
 import type { Type } from '@nestjs/common';
 import { ModulesContainer, NestFactory } from '@nestjs/core';
 import { ConfigMapModule } from 'nest-cloud-kubernetes/config';
-import { CoreModule, messageOf } from 'nest-cloud-kubernetes/core/internal';
+import { CoreModule, messageOf, RegistryBackends, type ServiceQuery } from 'nest-cloud-kubernetes/core/internal';
 import { DiscoveryModule } from 'nest-cloud-kubernetes/discovery';
 import { type Environment, EnvironmentModule } from 'nest-cloud-kubernetes/environment';
+import { clientDefinitionOf } from 'nest-cloud-kubernetes/http/internal';
 import { KubernetesModule } from 'nest-cloud-kubernetes/kubernetes';
 import { LeaderModule } from 'nest-cloud-kubernetes/leader';
 import type { AppModules } from './app.js';
@@ -35,7 +36,8 @@ export async function inspectModules(root: Type): Promise<AppModules> {
       );
     }
   }
-  return { options, caveats, services: [], bindSchemas: schemaBinders(graph) };
+  const hasRegistry = graph.some(({ providers }) => providers.has(RegistryBackends));
+  return { options, caveats, hasRegistry, services: calledServices(graph), bindSchemas: schemaBinders(graph) };
 }
 
 async function previewOf(root: Type): Promise<ModuleNode[]> {
@@ -60,6 +62,13 @@ async function optionsOf(module: ModuleNode, token: symbol): Promise<object | un
   if (!provider?.isFactory) return provider?.instance as object | undefined;
   if (provider.inject?.length) return undefined;
   return (await (provider.metatype as () => Promise<object | undefined>)()) ?? {};
+}
+
+function calledServices(graph: readonly ModuleNode[]): ServiceQuery[] {
+  return graph
+    .flatMap(({ providers }) => [...providers.keys()].flatMap((token) => clientDefinitionOf(token as Type) ?? []))
+    .filter(({ options }) => options.url === undefined)
+    .map(({ serviceId, options: { port, scheme = 'http' } }) => ({ serviceId, port, scheme }));
 }
 
 /** Each provider of `EnvironmentModule.forRoot` binds one of the app's `schemas`. */

@@ -8,13 +8,19 @@ import type { Report } from './report.js';
 /** Looks each named service up, through the app's own backends and filters. It calls none of them. */
 export async function checkServices(app: App, { command, report, cluster, pod }: Visit): Promise<void> {
   const { services, instances } = discoverySettingsOf(app) ?? {};
-  const names = new Set([...command.services, ...app.services, ...Object.keys({ ...services, ...instances })]);
-  if (names.size === 0) return report.add('note', 'The app names none. --service NAME checks one.');
+  const names = new Set([...command.services, ...Object.keys({ ...services, ...instances })]);
+  const queries = [...app.services, ...Array.from(names, (serviceId) => ({ serviceId, scheme: 'http' }))];
+  if (queries.length === 0) return report.add('note', 'The app names none. --service NAME checks one.');
 
   const configured = new ConfiguredBackends(app.environment, app.options.discovery ?? {}, cluster, pod, report);
   const discovery = new CompositeDiscoveryClient(report);
   discovery.use(configured.backends.value);
-  for (const serviceId of names) describe(serviceId, await discovery.getState({ serviceId, scheme: 'http' }), report);
+  for (const query of queries) {
+    const state = await discovery.getState(query);
+    if (app.hasRegistry && state.absence?.reason === 'unknown-service')
+      report.add('note', `${query.serviceId}: it is no Service, and the app's registry is not asked here.`);
+    else describe(query.serviceId, state, report);
+  }
   discovery.close();
   configured.close();
 }
