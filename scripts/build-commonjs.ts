@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import ts from 'typescript';
 
@@ -19,6 +19,7 @@ for (const name of readdirSync(source, { recursive: true, encoding: 'utf8' }).fi
   );
   if (text.includes('import.meta')) throw new Error(`${name} uses more of import.meta than its url.`);
   mkdirSync(dirname(to), { recursive: true });
+  copyFileSync(from.replace(/js$/, 'd.ts'), to.replace(/js$/, 'd.ts'));
   writeFileSync(to, ts.transpileModule(text, { compilerOptions }).outputText);
 }
 writeFileSync(join(target, 'package.json'), '{ "type": "commonjs" }\n');

@@ -66,7 +66,9 @@ function rowsBelow(schema: Schema, key: string): string[][] {
     ...(typeof additionalProperties === 'object' ? rowsBelow(additionalProperties, child('NAME')) : []),
     ...Object.entries(properties).flatMap(([name, member]) => {
       const here = child(kebabCase(name));
-      if (!member.description && !member.properties) throw new Error(`The setting ${here} has no description.`);
+      // The entries of a map may repeat settings that are described above it.
+const needsDescription = !member.properties && !key.includes('NAME');
+if (needsDescription && !member.description) throw new Error(`The setting ${here} has no description.`);
       const own = member.description ? [[`\`${here}\``, typeOf(member), defaultOf(member), member.description]] : [];
       return [...own, ...rowsBelow(member, here)];
     }),

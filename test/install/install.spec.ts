@@ -57,8 +57,8 @@ beforeAll(async () => {
 test('publint and are-the-types-wrong pass', async () => {
   expect(await run(ROOT, ['npx', 'publint', 'run', tarball, '--strict'])).not.toMatch(/Errors:|Warnings:/);
   const subpaths = readdirSync(join(ROOT, 'libs')).filter((lib) => existsSync(join(ROOT, 'libs', lib, 'src/index.ts')));
-  // That tool's `require` knows no `module-sync`, so it mistakes the copy for jest for what Node loads.
-  expect(await run(ROOT, ['npx', 'attw', tarball, '--profile=esm-only', '--entrypoints', '.', ...subpaths])).toContain(
+
+  expect(await run(ROOT, ['npx', 'attw', tarball, '--entrypoints', '.', ...subpaths])).toContain(
     'nest-cloud-kubernetes/discovery',
   );
 });
