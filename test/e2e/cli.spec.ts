@@ -123,10 +123,12 @@ describe('doctor', () => {
 
   test('names every fault in one run', async () => {
     const api = await startApi();
+    api.addService('math');
     api.faults.allow([
       { resources: ['configmaps', 'services', 'endpointslices', 'leases'], verbs: ['get', 'list', 'watch'] },
     ]);
-    const { code, stdout } = await cli(DOCTOR, { env: api.env });
+    const { code, stdout } = await cli([...DOCTOR, '--service=math:grpc'], { env: api.env });
+    expect(stdout).toContain('FAIL  math: The Service default/math has no port "grpc"');
     expect(stdout).toContain('FAIL  There is no ConfigMap default/orders. Create it');
     expect(stdout).toContain('FAIL  Cannot read the Secret default/orders-db.');
     expect(stdout).toContain('resources: ["leases"], resourceNames: ["orders-lock"], verbs: ["update"]');

@@ -25,7 +25,7 @@ Options:
 Options of doctor:
   --context NAME           The kubeconfig context. Outside a pod, no cluster is asked without it
                            or --nest.cloud.kubernetes.enabled=true.
-  --service NAME           A service that the app calls. May be repeated.
+  --service NAME[:PORT]    A service that the app calls. May be repeated.
 `;
 
 const MODULE_NAMES = ['config', 'discovery', 'leader'] as const;

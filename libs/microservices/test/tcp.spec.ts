@@ -72,7 +72,8 @@ async function setUp(balancing: LoadBalancerOptions = {}, options: Partial<TcpCl
     ],
   });
   const client = app.get<ClientProxy>('MATH');
-  const send = (pattern: unknown = { cmd: 'who' }, data: unknown = {}) => lastValueFrom(client.send(pattern, data));
+  const send = (pattern: unknown = { cmd: 'who' }, data: unknown = {}) =>
+    lastValueFrom(client.send<string>(pattern, data));
   const sendMany = (count: number) => Promise.all(Array.from({ length: count }, () => send()));
   const traffic = () => app.get(Contributions).traffic.flatMap((read) => read());
   const sees = (count: number) =>

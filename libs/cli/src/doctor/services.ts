@@ -1,4 +1,4 @@
-import { CompositeDiscoveryClient, type ServiceState } from 'nest-cloud-kubernetes/core/internal';
+import { CompositeDiscoveryClient, type ServiceQuery, type ServiceState } from 'nest-cloud-kubernetes/core/internal';
 import { ConfiguredBackends } from 'nest-cloud-kubernetes/discovery/internal';
 import type { App } from '../app/app.js';
 import { discoverySettingsOf } from '../app/needs.js';
@@ -9,7 +9,7 @@ import type { Report } from './report.js';
 export async function checkServices(app: App, { command, report, cluster, pod }: Visit): Promise<void> {
   const { services, instances } = discoverySettingsOf(app) ?? {};
   const names = new Set([...command.services, ...Object.keys({ ...services, ...instances })]);
-  const queries = [...app.services, ...Array.from(names, (serviceId) => ({ serviceId, scheme: 'http' }))];
+  const queries = [...app.services, ...Array.from(names, queryOf)];
   if (queries.length === 0) return report.add('note', 'The app names none. --service NAME checks one.');
 
   const configured = new ConfiguredBackends(app.environment, app.options.discovery ?? {}, cluster, pod, report);
@@ -23,6 +23,12 @@ export async function checkServices(app: App, { command, report, cluster, pod }:
   }
   discovery.close();
   configured.close();
+}
+
+/** Reads `NAME` and `NAME:PORT`. */
+function queryOf(text: string): ServiceQuery {
+  const [serviceId = '', port] = text.split(':');
+  return { serviceId, port: Number(port) || port, scheme: 'http' };
 }
 
 function describe(name: string, { instances, absence, backend }: ServiceState, report: Report): void {
