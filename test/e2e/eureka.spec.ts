@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { resolve } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { afterTest } from '../support/app.js';
 import { eventually } from '../support/eventually.js';
@@ -90,4 +91,29 @@ test('three peers converge after one is killed and restarted, and one is cut off
     expect(first).toEqual(['1 DOWN', expect.stringMatching(/^3 (DOWN|OUT_OF_SERVICE)$/), '4 UP']);
     expect(others).toEqual([first, first]);
   }, PATIENCE_MS);
+}, 240_000);
+
+test('the samples work over Eureka by settings alone, and a provider leaves without losing a call', async () => {
+  const registry = await startApp('registry', {});
+  const overEureka = {
+    // Any profile leaves out the fixed address in application-default.yaml.
+    'nest.profiles.active': 'eureka',
+    'server.address': '127.0.0.1',
+    'eureka.client.service-url.defaultZone': urlOf(registry.port),
+    'eureka.client.registry-fetch-interval-seconds': 0.2,
+  };
+  const [consumer, leaving] = await Promise.all(
+    ['consumer', 'provider', 'provider'].map((name) => startApp(name, overEureka)),
+  );
+  const { json } = eurekaAt(`http://127.0.0.1:${consumer!.port}/`);
+  const answerer = async (): Promise<string> => (await json('message/send/hello')).pod;
+  const answerers = new Set<string>();
+  await eventually(async () => expect(answerers.add(await answerer()).size).toBe(2), PATIENCE_MS);
+  expect(await json('service')).toContain('provider');
+
+  let hasLeft = false;
+  void leaving!.stop().then(() => (hasLeft = true));
+  while (!hasLeft) await Promise.all([answerer(), delay(20)]);
+  expect(leaving!.output()).toMatch(/serving for 5200 ms more[^]*Deregistered/);
+  expect(await json('instance?name=provider')).toHaveLength(1);
 }, 240_000);

@@ -8,6 +8,7 @@ import {
   ProfileModule,
   ServiceClientModule,
 } from 'nest-cloud-kubernetes';
+import { EurekaModule } from 'nest-cloud-kubernetes/eureka';
 import { DiscoveryController } from './discovery.controller.js';
 import { MessageController } from './message.controller.js';
 import { ProviderClient } from './provider.client.js';
@@ -21,6 +22,7 @@ import { UpstreamErrorFilter } from './upstream-error.filter.js';
     LoadBalancerModule.forRoot(),
     ServiceClientModule.register([ProviderClient]),
     HealthModule.forRoot(),
+    EurekaModule.forRoot(),
   ],
   controllers: [DiscoveryController, MessageController],
   providers: [{ provide: APP_FILTER, useClass: UpstreamErrorFilter }],

@@ -63,6 +63,8 @@ test("bridged pods are not copied to peers, nor kept alive by the node's own Eur
   await eventually(async () => expect(await bridging.ids()).toEqual(['own']));
 });
 
-test('without discovery in Kubernetes the bridge stops the boot', async () => {
+test('without DiscoveryModule the bridge stops the boot, and with Kubernetes off it says so', async () => {
   await expect(startRegistry(BRIDGE)).rejects.toMatchObject({ code: 'EUREKA_BRIDGE_UNAVAILABLE' });
+  const { ids, logs } = await startRegistry(BRIDGE, { imports: [DiscoveryModule.forRoot()] });
+  expect([await ids(), logs.join()]).toEqual([[], expect.stringContaining('The bridge lists nothing')]);
 });

@@ -14,7 +14,6 @@ import { startApi } from '../../../test/support/api.js';
 import { boot, folderWith, useProcess } from '../../../test/support/app.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { serve, type ServeOptions, startRegistry } from '../../../test/support/eureka.js';
-import { freePort } from '../../../test/support/free-port.js';
 
 async function startClient(defaultZone: string, { client, instance }: EurekaOptions = {}, more: ServeOptions = {}) {
   const eureka = EurekaModule.forRoot({
@@ -67,6 +66,23 @@ describe('registering', () => {
     expect([own.registered, await registry.ids()]).toEqual([false, []]);
     await own.register();
     expect([own.registered, await registry.ids()]).toEqual([true, ['a b/c:d']]);
+  });
+
+  test('is tried again soon after a refusal, not a heartbeat later', async () => {
+    const registry = await startRegistry({ limits: { instances: 1 } });
+    await registry.register('other', 'in-the-way');
+    const { logs } = await startClient(registry.url, { instance: { leaseRenewalIntervalInSeconds: 60 } });
+    await eventually(() => expect(logs.join()).toContain('it answered 503'));
+    await registry.status('DELETE', 'apps/other/in-the-way');
+    await eventually(async () => expect(await registry.ids('vips/orders')).toHaveLength(1));
+  });
+
+  test('can end as DOWN instead', async () => {
+    const registry = await startRegistry();
+    const { app, close } = await startClient(registry.url, { client: { shouldUnregisterOnShutdown: false } });
+    await eventually(() => expect(app.get(ServiceRegistry).registered).toBe(true));
+    await close();
+    expect(await registry.instances()).toMatchObject([{ status: 'DOWN' }]);
   });
 
   test('ends at the start of a drain, which lasts a fetch interval plus 5 s', async () => {
@@ -181,11 +197,23 @@ describe('servers', () => {
     );
   });
 
+  test("the app's own zone comes first, and one VIP can be fetched alone", async () => {
+    const [near, far] = [await startRegistry(), await startRegistry()];
+    for (const name of ['catalog', 'other']) await near.register(name, 'near');
+    const client = {
+      serviceUrl: { 'zone-a': far.url, 'zone-b': near.url },
+      availabilityZones: { 'us-east-1': 'zone-b, zone-a' },
+      registryRefreshSingleVipAddress: 'catalog',
+    };
+    const { found } = await startClient(far.url, { client });
+    expect([await found('catalog'), await found('other'), await far.ids()]).toEqual([['near'], [], []]);
+  });
+
   test('credentials are sent, and reach no log, error or report', async () => {
     const { url } = await startRegistry({ security: { username: 'ada', password: 's3cret:/@' } });
     const right = await startClient(url.replace('//', '//ada:s3cret%3A%2F%40@'));
     await eventually(async () => expect(await right.found('orders')).toHaveLength(1));
-    const wrong = await startClient(`${url},http://127.0.0.1:${await freePort()}/`.replaceAll('//', '//ada:s3cret@'));
+    const wrong = await startClient(url.replace('//', '//ada:s3cret@'));
     const error = await wrong.found('orders').catch((thrown) => thrown);
     expect([error.code, error.message, wrong.health().status]).toEqual([
       'EUREKA_UNAVAILABLE',
@@ -220,7 +248,7 @@ describe('servers', () => {
   test.each([[{ appname: '' }], [{ leaseExpirationDurationInSeconds: 0.01 }], [{ instanceId: 'a\nb' }]])(
     '%j stops the boot',
     async (instance) => {
-      await expect(startClient(`http://127.0.0.1:${await freePort()}/`, { instance })).rejects.toMatchObject({
+      await expect(startClient((await startRegistry()).url, { instance })).rejects.toMatchObject({
         code: 'EUREKA_INSTANCE_INVALID',
       });
     },

@@ -32,8 +32,7 @@ export class Bridge {
     private readonly log: Log,
   ) {
     if (!discovery.backends.includes(SOURCE)) {
-      const message =
-        'eureka.server.bridge needs discovery in Kubernetes: import DiscoveryModule.forRoot() and enable it.';
+      const message = 'eureka.server.bridge needs discovery in Kubernetes: import DiscoveryModule.forRoot().';
       throw new NestCloudError('EUREKA_BRIDGE_UNAVAILABLE', message);
     }
   }
@@ -41,6 +40,7 @@ export class Bridge {
   /** Resolves once each Service that there is now has been looked up. */
   async fill(): Promise<void> {
     await this.#refresh();
+    if (this.#followed.size === 0) await this.#explainEmptiness();
     await Promise.all(Array.from(this.#followed.keys(), (name) => this.discovery.getState(name)));
   }
 
@@ -70,6 +70,12 @@ export class Bridge {
       this.log.warn(`The bridge cannot list Services, and keeps those that it has: ${this.failure}`);
     }
     return this.failure === undefined;
+  }
+
+  /** Only a look-up says that Kubernetes is switched off, and any name will do. */
+  async #explainEmptiness(): Promise<void> {
+    const { absence } = await this.discovery.getState(SOURCE);
+    if (absence?.reason === 'switched-off') this.log.warn(`The bridge lists nothing. ${absence.message}`);
   }
 
   #follow(name: string): void {

@@ -11,6 +11,7 @@ const STYLES = `
 .zone { width: 10%; }
 .lease { width: 23%; }
 .changes { max-height: 220px; overflow-y: auto; }
+@media (max-width: 760px) { .instance { width: 40%; } .lease { width: 35%; } }
 `;
 
 /** What answers a GET of each of the dashboard's paths: the page, and the data that it polls. */

@@ -20,6 +20,8 @@ export class Registration extends ServiceRegistry {
   #held: InstanceInfo | undefined;
   /** What it may hold, since a call that failed may still have arrived. */
   #offered: InstanceInfo | undefined;
+  /** Aborted to start the heartbeats anew, so that a failed change need not wait for the next one. */
+  #rhythm: AbortController | undefined;
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -48,16 +50,20 @@ export class Registration extends ServiceRegistry {
     return this.#inTurn();
   }
 
-  /** Sends the record now if it has changed. A failure is logged, and repaired by a later heartbeat. */
+  /** Sends the record now if it has changed. A failure is logged, and tried again with a back-off. */
   async announce(info: InstanceInfo): Promise<void> {
     const unstamped = { lastDirtyTimestamp: 0, lastUpdatedTimestamp: 0 };
     if (isDeepStrictEqual({ ...info, ...unstamped }, { ...this.#wanted, ...unstamped })) return;
     this.#wanted = this.#stamped(info);
-    await this.#attempt();
+    if (!(await this.#attempt())) this.#rhythm?.abort();
   }
 
-  keepRenewing(intervalMs: number, signal: AbortSignal): Promise<void> {
-    return repeat(() => this.#attempt(), intervalMs, signal);
+  async keepRenewing(intervalMs: number, signal: AbortSignal): Promise<void> {
+    signal.addEventListener('abort', () => this.#rhythm?.abort(), { once: true });
+    while (!signal.aborted) {
+      this.#rhythm = new AbortController();
+      await repeat(() => this.#attempt(), intervalMs, this.#rhythm.signal);
+    }
   }
 
   #attempt(): Promise<boolean> {
