@@ -1,7 +1,7 @@
 export default {
   roots: ['libs', 'scripts', 'test'],
   testMatch: ['**/*.spec.ts'],
-  testPathIgnorePatterns: ['<rootDir>/test/cluster/', '<rootDir>/test/install/'],
+  testPathIgnorePatterns: ['<rootDir>/test/cluster/', '<rootDir>/test/install/', '<rootDir>/test/soak/'],
   reporters: ['default', '<rootDir>/test/support/skip-reporter.js'],
   testTimeout: 30_000,
   setupFiles: ['<rootDir>/test/support/isolate.ts'],

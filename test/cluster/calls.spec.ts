@@ -7,7 +7,7 @@ import { KubernetesModule } from 'nest-cloud-kubernetes/kubernetes';
 import { LoadBalancerModule } from 'nest-cloud-kubernetes/loadbalancer';
 import { afterTest, boot } from '../support/app.js';
 import { eventually } from '../support/eventually.js';
-import { deployFixture, describePods, lab, type PodSummary, useNamespace } from './support/harness.js';
+import { deployFixture, describePods, useNamespace } from './support/harness.js';
 
 const CALL_GAP_MS = 20;
 
@@ -66,21 +66,6 @@ describePods('calls under steady load, with default settings', () => {
     return { gets, posts, traffic };
   }
 
-  async function settledPods(count: number) {
-    await namespace.kubectl('scale', 'deployment/shop', `--replicas=${count}`);
-    return eventually(async () => {
-      const pods = await namespace.pods('app=shop');
-      expect(pods).toMatchObject(Array.from({ length: count }, () => ({ ready: true, terminating: false })));
-      return pods;
-    }, 180_000);
-  }
-
-  /** From the node, since a container's first process ignores these signals from inside. */
-  async function signal({ name }: PodSummary, signalName: string) {
-    const { containerID } = (await namespace.get('pod', name)).status.containerStatuses[0];
-    await lab('run', 'ctr', 'tasks', 'kill', '--signal', signalName, containerID.replace('containerd://', ''));
-  }
-
   test('three rollouts lose no request, of our client or of a plain fetch to the ClusterIP', async () => {
     const url = `http://${(await namespace.get('service', 'shop')).spec.clusterIP}/pod`;
     const plainly = (method: string) => async () => {
@@ -94,7 +79,7 @@ describePods('calls under steady load, with default settings', () => {
     for (let rollout = 0; rollout < 3; rollout++) {
       await namespace.kubectl('rollout', 'restart', 'deployment/shop');
       await namespace.rolledOut('shop');
-      await settledPods(2);
+      await namespace.settled('shop', 2);
     }
     await gets.next(100);
     await Promise.all(loads.map(({ stop }) => stop()));
@@ -103,9 +88,9 @@ describePods('calls under steady load, with default settings', () => {
   }, 600_000);
 
   test('after scaling from 2 to 4, the new pods get at least 40% of calls from 2 s after they are ready', async () => {
-    const old = (await settledPods(2)).map(({ name }) => name);
+    const old = (await namespace.settled('shop', 2)).map(({ name }) => name);
     const { gets, posts } = await startLoad();
-    await settledPods(4);
+    await namespace.settled('shop', 4);
     await delay(2000);
     const pods = (await Promise.all([gets.next(500), posts.next(500)])).flat();
     expect(pods.filter((pod) => !old.includes(pod)).length / pods.length).toBeGreaterThanOrEqual(0.4);
@@ -113,9 +98,9 @@ describePods('calls under steady load, with default settings', () => {
   });
 
   test('a killed pod fails no GET, and only POSTs that it may have received', async () => {
-    const [victim] = await settledPods(3);
+    const [victim] = await namespace.settled('shop', 3);
     const { gets, posts, traffic } = await startLoad();
-    await signal(victim!, 'SIGKILL');
+    await namespace.signal(victim!.name, 'SIGKILL');
     await eventually(async () => {
       expect(await namespace.pods('app=shop')).toContainEqual({ ...victim, restarts: victim!.restarts + 1 });
     }, 120_000);
@@ -127,10 +112,10 @@ describePods('calls under steady load, with default settings', () => {
   });
 
   test('a frozen pod fails no GET', async () => {
-    const [victim] = await settledPods(3);
+    const [victim] = await namespace.settled('shop', 3);
     const { gets, traffic } = await startLoad();
-    await signal(victim!, 'SIGSTOP');
-    afterTest(() => signal(victim!, 'SIGCONT'));
+    await namespace.signal(victim!.name, 'SIGSTOP');
+    afterTest(() => namespace.signal(victim!.name, 'SIGCONT'));
     const frozenAt = performance.now();
     // Until the kubelet has noticed, only the balancer stands between the callers and this pod.
     await eventually(() => expect(traffic().filter(({ state }) => state !== 'draining')).toHaveLength(2), 120_000);

@@ -1,5 +1,7 @@
 import { randomBytes } from 'node:crypto';
+import { eventually } from '../../support/eventually.js';
 import { type ClientSettings, contextSettings, kubectl } from './kubectl.js';
+import { lab } from './lab.js';
 
 /** A way into the cluster, in the two forms that `EmbeddedApiServer` offers too. */
 export interface Connection {
@@ -78,6 +80,22 @@ export class TestNamespace {
       throw new Error(`${String(error)}\n${await this.kubectl('get', 'pods')}\n${logs}`);
     }
     return (await this.pods(selector)).filter((pod) => !pod.terminating);
+  }
+
+  /** Signals a pod's process in the lab. From the node, since a container's first process ignores these from inside. */
+  async signal(pod: string, signal: 'SIGKILL' | 'SIGSTOP' | 'SIGCONT'): Promise<void> {
+    const { containerID } = (await this.get('pod', pod)).status.containerStatuses[0];
+    await lab('run', 'ctr', 'tasks', 'kill', '--signal', signal, containerID.replace('containerd://', ''));
+  }
+
+  /** Scales a Deployment, and waits until exactly that many pods are left, all ready. */
+  async settled(deployment: string, replicas: number): Promise<PodSummary[]> {
+    await this.kubectl('scale', `deployment/${deployment}`, `--replicas=${replicas}`);
+    return eventually(async () => {
+      const pods = await this.pods(`app=${deployment}`);
+      if (pods.length === replicas && pods.every(({ ready, terminating }) => ready && !terminating)) return pods;
+      throw new Error(`${deployment} has not settled at ${replicas} pods: ${JSON.stringify(pods)}`);
+    }, 180_000);
   }
 
   /** The lab's administrator. A named cluster whose context has no token gives all rights in this namespace only. */
