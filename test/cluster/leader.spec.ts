@@ -1,5 +1,3 @@
-import { createSocket } from 'node:dgram';
-import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { candidate, leader, LONG } from '../../libs/leader/test/candidates.js';
@@ -11,11 +9,10 @@ import {
   describeCluster,
   describeLab,
   describePods,
-  lab,
-  NODE_IP,
   useNamespace,
 } from './support/harness.js';
 import { startScheduler } from './support/scheduler.js';
+import { hadOneLeaderAtATime, startWitness } from './support/witness.js';
 
 const PATIENCE_MS = 90_000;
 const RULES = [
@@ -23,21 +20,8 @@ const RULES = [
   { resources: ['leases'], verbs: ['create'] },
 ];
 
-interface Report {
-  event: string;
-  pod: string;
-  at: number;
-  fence: number;
-  isLeader?: boolean;
-}
-
-/** Collects what the pods say they do. They run on this machine, so all times are from one clock. */
-async function startWitness() {
-  const reports: Report[] = [];
-  const socket = createSocket('udp4', (message) => reports.push(JSON.parse(String(message)))).bind(0, NODE_IP);
-  afterTest(() => socket.close());
-  await once(socket, 'listening');
-  const all = (event: string) => reports.filter((report) => report.event === event).sort((a, b) => a.at - b.at);
+async function watchTerms() {
+  const { url, all } = await startWitness();
   const nextWork = (fenceAbove: number) => {
     const since = Date.now();
     return eventually(() => {
@@ -46,31 +30,26 @@ async function startWitness() {
       return work;
     }, PATIENCE_MS);
   };
-  return { url: `udp://${NODE_IP}:${socket.address().port}`, all, nextWork };
+  return { url, all, nextWork };
 }
 
 describePods('three pods', () => {
   const namespace = useNamespace();
 
-  async function signal(pod: string, name: string) {
-    const { status } = await namespace.get(`pod/${pod}`);
-    await lab('run', 'ctr', 'tasks', 'kill', '--signal', name, status.containerStatuses[0].containerID.split('//')[1]);
-  }
-
   test('never have two leaders through a kill, a freeze, a rollout and an API outage', async () => {
     afterTest(apiServer.restore);
-    const { url, all, nextWork } = await startWitness();
+    const { url, all, nextWork } = await watchTerms();
     const fixture = { name: 'jobs', program: 'leader', replicas: 3, port: false as const, rules: RULES };
     await deployFixture(namespace, { ...fixture, env: { WITNESS: url } });
 
     const killed = await nextWork(0);
-    await signal(killed.pod, 'SIGKILL');
+    await namespace.signal(killed.pod, 'SIGKILL');
 
     const frozen = await nextWork(killed.fence);
-    await signal(frozen.pod, 'SIGSTOP');
+    await namespace.signal(frozen.pod, 'SIGSTOP');
     const replaced = await nextWork(frozen.fence);
     const thawedAt = Date.now();
-    await signal(frozen.pod, 'SIGCONT');
+    await namespace.signal(frozen.pod, 'SIGCONT');
     await eventually(() => {
       const first = all('thawed').find(({ pod, at }) => pod === frozen.pod && at >= thawedAt);
       expect(first?.isLeader).toBe(false);
@@ -90,9 +69,7 @@ describePods('three pods', () => {
     await apiServer.restore();
     await nextWork(cutOff.fence);
 
-    const fences = all('work').map(({ fence }) => fence);
-    expect(fences).toEqual(fences.toSorted((a, b) => a - b));
-    expect(new Set(all('work').map(({ fence, pod }) => `${fence} ${pod}`)).size).toBe(new Set(fences).size);
+    expect(hadOneLeaderAtATime(all('work'))).toBe(true);
     const survivors = (await namespace.pods('app=jobs')).filter(({ terminating }) => !terminating);
     expect(survivors.map(({ restarts }) => restarts)).toEqual([0, 0, 0]);
   });

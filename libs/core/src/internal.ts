@@ -13,5 +13,6 @@ export { backoffMs, type BackoffOptions } from './time/backoff.js';
 export { DURATION_FORMS, readDuration } from './time/duration.js';
 export { pause } from './time/pause.js';
 export { withoutRepeats } from './quiet-log.js';
-export { transportsOf } from './operations/lifecycle.module.js';
+export { startLastAndStopFirst, transportsOf } from './operations/lifecycle.module.js';
 export { Startup, type Transport } from './operations/startup.js';
+export { gateOf } from './operations/request-gate.js';

@@ -61,7 +61,7 @@ export class HealthModule
   configure(): void {
     this.startup.ownControllers.add(this.controller.type);
     mountController(this.controller.type, this.router, this.config);
-    forEachHttpServer(this.host, (server) => interceptProbes(server, this.router, this.subject.availability));
+    forEachHttpServer(this.host, (server) => interceptProbes(server, this.router));
   }
 
   /** Early, so that liveness answers while slower modules start. */

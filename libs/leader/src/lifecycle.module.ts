@@ -1,6 +1,6 @@
 import { Inject, Module, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
-import { Availability } from 'nest-cloud-kubernetes/core';
+import { Availability, startLastAndStopFirst } from 'nest-cloud-kubernetes/core/internal';
 import { filter, firstValueFrom, startWith } from 'rxjs';
 import { ElectedLeadership } from './elected-leadership.js';
 import type { LeaderSettings } from './settings.js';
@@ -8,9 +8,8 @@ import type { LeaderSettings } from './settings.js';
 export const SETTINGS = Symbol('LeaderSettings');
 
 /**
- * Starts the election after every other module, and stops it before any is destroyed. Nest orders hooks by a module's
- * distance from the root, and a global module such as `LeaderModule` would start first and stop last. So the hooks are
- * in a module of their own, which places itself nearer than the root.
+ * Starts the election after every other module, and stops it before any is destroyed. A global module such as
+ * `LeaderModule` would start first and stop last, so the hooks are in a module of their own.
  */
 @Module({})
 export class LeaderLifecycleModule implements OnApplicationBootstrap, OnModuleDestroy {
@@ -20,7 +19,7 @@ export class LeaderLifecycleModule implements OnApplicationBootstrap, OnModuleDe
     @Inject(Availability) private readonly availability: Availability,
     @Inject(ModulesContainer) modules: ModulesContainer,
   ) {
-    for (const module of modules.values()) if (module.metatype === LeaderLifecycleModule) module.distance = -1;
+    startLastAndStopFirst(LeaderLifecycleModule, modules);
   }
 
   onApplicationBootstrap(): void {

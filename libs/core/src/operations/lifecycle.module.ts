@@ -1,4 +1,4 @@
-import { Inject, Module, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Inject, Module, type OnApplicationBootstrap, type OnModuleDestroy, type Type } from '@nestjs/common';
 import { HttpAdapterHost, MetadataScanner, ModulesContainer } from '@nestjs/core';
 import { EMPTY, type Observable } from 'rxjs';
 import { Availability } from './availability.js';
@@ -12,6 +12,11 @@ export function transportsOf<T extends Transport>(modules: ModulesContainer): Ob
   return modules.getRpcTargetRegistry?.<T>() ?? EMPTY;
 }
 
+/** Nest starts modules by falling distance from the root, and has no hook for "all have started". */
+export function startLastAndStopFirst(type: Type, modules: ModulesContainer): void {
+  for (const module of modules.values()) if (module.metatype === type) module.distance = -1;
+}
+
 /** Moves `Availability` through its phases. Its hooks are the last as the app starts, and the first as it closes. */
 @Module({})
 export class LifecycleModule implements OnApplicationBootstrap, OnModuleDestroy {
@@ -21,8 +26,7 @@ export class LifecycleModule implements OnApplicationBootstrap, OnModuleDestroy 
     @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
     @Inject(ModulesContainer) private readonly modules: ModulesContainer,
   ) {
-    // Nest starts modules by falling distance from the root, and has no hook for "all have started".
-    for (const module of modules.values()) if (module.metatype === LifecycleModule) module.distance = -1;
+    startLastAndStopFirst(LifecycleModule, modules);
     transportsOf(modules).subscribe((transport) => startup.awaitTransport(transport));
   }
 

@@ -1,4 +1,5 @@
-import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'node:http';
+import type { IncomingMessage, Server, ServerResponse } from 'node:http';
+import { gateOf } from 'nest-cloud-kubernetes/core/internal';
 import { dashboardPages } from '../dashboard/dashboard.js';
 import type { EurekaNode } from '../eureka-node.js';
 import { Exchange } from './exchange.js';
@@ -20,10 +21,7 @@ export class FrontDoor {
   }
 
   attachTo(server: Server): void {
-    const framework = server.listeners('request') as RequestListener[];
-    server.removeAllListeners('request').on('request', (request, response) => {
-      if (!this.#take(request, response)) for (const listener of framework) listener.call(server, request, response);
-    });
+    gateOf(server).takers.push((request, response) => this.#take(request, response));
   }
 
   #take(request: IncomingMessage, response: ServerResponse): boolean {

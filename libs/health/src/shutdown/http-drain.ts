@@ -1,6 +1,7 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { Http2Session } from 'node:http2';
 import { Server as NetServer, type Socket } from 'node:net';
+import { gateOf } from 'nest-cloud-kubernetes/core/internal';
 import { type Drain, until } from './drain.js';
 import { OpenSet } from './open-set.js';
 
@@ -19,7 +20,7 @@ export class HttpDrain implements Drain {
     server.on('connection', (socket: Socket) => this.#sockets.add(socket));
     server.on('secureConnection', (socket: Socket) => this.#sockets.add(socket));
     server.on('session', (session: Http2Session) => this.#sessions.add(session));
-    server.prependListener('request', (request, response) => this.#track(request, response));
+    gateOf(server).observers.push((request, response) => this.#track(request, response));
   }
 
   announce(): void {
