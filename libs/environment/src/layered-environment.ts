@@ -6,7 +6,7 @@ import { LiveBinding, type PreparedChange } from './binding/live-binding.js';
 import type { BootEnvironment } from './boot-environment.js';
 import { Environment, type EnvironmentStatus } from './environment.js';
 import type { ExternalSources } from './external-sources.js';
-import { changedKeys } from './properties/changed-keys.js';
+
 import { keysOf, type Origin, originOf } from './properties/origin.js';
 import { redact } from './properties/redact.js';
 import type { Snapshot } from './properties/snapshot.js';
@@ -104,7 +104,7 @@ export class LayeredEnvironment extends Environment {
    */
   reload(apply = true): readonly string[] {
     const { reader, prepared } = this.#validate();
-    const keys = Object.freeze(changedKeys(this.snapshot, reader.snapshot));
+    const keys = Object.freeze(reader.snapshot.keysChangedSince(this.snapshot));
     if (this.#history.refusal) this.#log.log('The configuration is valid again.');
     this.#history = { ...this.#history, refusal: undefined };
     if (!apply) return keys;

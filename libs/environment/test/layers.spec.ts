@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { environmentOf, fromYaml } from './support.js';
@@ -59,6 +61,12 @@ describe('layers', () => {
     expect([environment.get('a[1]'), environment.get('b[0]'), environment.get('c[0].y'), environment.get('d')]).toEqual(
       Array(4).fill(undefined),
     );
+  });
+
+  test('a list that another layer shortens has changed', async () => {
+    const environment = await fromYaml('a: [1, 2]');
+    writeFileSync(join(process.cwd(), 'application.properties'), 'a[0]=1');
+    expect(await environment.refresh()).toEqual(['a[1]']);
   });
 
   test('variables of the system and of service links never override a key, but can be named', async () => {

@@ -5,7 +5,7 @@ import { depthBelow } from '../properties/property.js';
 import type { Snapshot } from '../properties/snapshot.js';
 import { Binder, type Stray } from './binder.js';
 import { configError } from './config-error.js';
-import { type Cursor, isPlainObject } from './cursor.js';
+import { Cursor, isPlainObject } from './cursor.js';
 import { inferShape } from './infer-shape.js';
 import type { Shape } from './shape.js';
 import { declaredShape, validate } from './validate.js';
@@ -49,10 +49,10 @@ export function bind<T>(
 
 function cursorsUnder(snapshot: Snapshot, prefix: string, options: unknown): Cursor[] {
   const id = idOf(prefix);
-  const cursors: Cursor[] = options === undefined ? [] : [{ rest: [], option: options }];
+  const cursors: Cursor[] = options === undefined ? [] : [Cursor.ofOption(options)];
   for (const entry of snapshot.entries) {
     const depth = depthBelow(entry.property, id);
-    if (depth >= 0) cursors.push({ entry, rest: entry.property.path.slice(depth) });
+    if (depth >= 0) cursors.push(new Cursor(entry.property, depth, entry));
   }
   return cursors;
 }

@@ -1,10 +1,10 @@
 import { NestCloudError } from 'nest-cloud-kubernetes/core/internal';
 import { isIndex, type Path, relax, spell } from '../properties/key.js';
-import type { Entry } from '../properties/property-index.js';
+import { append, type Entry } from '../properties/property-index.js';
 import type { Snapshot } from '../properties/snapshot.js';
 import { convert, Unconvertible } from './convert.js';
-import { advance, type Cursor, isVariable, leadingNames, rankOf, splitMapKey, unfold } from './cursor.js';
-import type { Shape } from './shape.js';
+import type { Cursor } from './cursor.js';
+import type { Field, Shape } from './shape.js';
 
 export interface Problem {
   readonly path: Path;
@@ -27,6 +27,9 @@ export interface Leaf {
   readonly secret: boolean;
 }
 
+// Only a schema that requires itself gets this deep.
+const MAX_EMPTY_DEPTH = 16;
+
 /** Builds the input for a schema out of flat text, led by the schema's shape. Cursors always come lowest first. */
 export class Binder {
   readonly problems: Problem[] = [];
@@ -34,109 +37,32 @@ export class Binder {
   /** Module options that were passed on as they are, and so are not ours to freeze. */
   readonly foreign = new Set<unknown>();
   readonly #strays: Stray[] = [];
-  readonly #reached = new Set<Entry>();
+  readonly #reached = new Set<Entry | undefined>();
 
   constructor(private readonly snapshot: Snapshot) {}
 
   get unused(): Stray[] {
     // A variable may have gone down several ways, of which one was right.
-    return this.#strays.filter(({ cursor }) => !cursor.entry || !this.#reached.has(cursor.entry));
+    return this.#strays.filter(({ cursor }) => !this.#reached.has(cursor.entry));
   }
 
   value(shape: Shape, given: readonly Cursor[], path: Path): unknown {
-    const cursors = given.flatMap((cursor) => unfold(cursor, shape));
+    const hasOptions = given[0]?.rank === -1;
+    const cursors = hasOptions ? given.flatMap((cursor) => cursor.unfold(shape)) : given;
     const usable = cursors.filter((cursor) => this.#fits(cursor, shape, path));
     const top = usable.at(-1);
     if (!top) {
       this.#refuseMisfit(shape, cursors, path);
       return undefined;
     }
+    if (top.next !== undefined) {
+      const isList = shape.wants('array') ? isIndex(top.next) : shape.open && typeof top.next === 'number';
+      return isList ? this.#list(shape, top, usable, path) : this.#object(shape, usable, path);
+    }
     // `group:` with nothing under it is an empty text, which must not hide the group's keys in other layers.
-    const isBlankGroup =
-      shape.wants('object') && top.rest.length === 0 && (top.entry?.property.value ?? top.option) === '';
-    if (isBlankGroup && (top.option === '' || !shape.wantsText) && !shape.wants('array')) {
-      const isNull = shape.wants('null') && top.entry;
-      return isNull ? null : this.#object(shape, usable, path);
-    }
-    if (top.rest.length === 0) return this.#scalar(shape, top, usable, path);
-    const isList = shape.wants('array') ? isIndex(top.rest[0]) : shape.open && typeof top.rest[0] === 'number';
-    return isList ? this.#list(shape, top, usable, path) : this.#object(shape, usable, path);
-  }
-
-  #fits(cursor: Cursor, shape: Shape, path: Path): boolean {
-    const { rest } = cursor;
-    const isGroup = shape.wants('object') && !shape.wants('string') && !shape.open;
-    // DATABASE=x is some other program's variable, not the group `database`.
-    if (rest.length === 0) return !(isGroup && isVariable(cursor));
-    if (shape.open || shape.wants('object') || (shape.wants('array') && isIndex(rest[0]))) return true;
-    this.#strays.push({ path: [...path, ...rest], cursor });
-    return false;
-  }
-
-  /** `level` and `level.root` may both be set; but with only the latter, falling back on a default would hide a mistake. */
-  #refuseMisfit(shape: Shape, misfits: readonly Cursor[], path: Path): void {
-    const cursor = misfits.findLast((misfit) => !isVariable(misfit));
-    const text = shape.wants('array')
-      ? 'must be a list, not a group of keys'
-      : 'must be one value, not a list or a group';
-    if (cursor) this.problems.push({ path, cursor, text });
-  }
-
-  #scalar(shape: Shape, cursor: Cursor, overridden: readonly Cursor[], path: Path): unknown {
-    for (const { entry } of overridden) if (entry) this.#reached.add(entry);
-    let resolved = { text: cursor.option, secret: false };
-    try {
-      if (cursor.entry) resolved = this.snapshot.valueOf(cursor.entry);
-    } catch (error) {
-      if (!(error instanceof NestCloudError)) throw error;
-      return void this.problems.push({ path, cursor, text: error.message, code: error.code });
-    }
-    this.leaves.push({ path, cursor, ...resolved });
-    if (typeof resolved.text !== 'string') {
-      this.foreign.add(resolved.text);
-      return resolved.text;
-    }
-    const value = convert(resolved.text, shape);
-    if (!(value instanceof Unconvertible)) return value;
-    return void this.problems.push({ path, cursor, text: `must be ${value.wanted}` });
-  }
-
-  #list(shape: Shape, top: Cursor, all: readonly Cursor[], path: Path): unknown[] {
-    const cursors = all.filter((cursor) => rankOf(cursor) === rankOf(top));
-    const items = new Map<number, Cursor[]>();
-    for (const cursor of cursors) if (isIndex(cursor.rest[0])) group(items, Number(cursor.rest[0]), advance(cursor, 1));
-    const list: unknown[] = [];
-    for (let i = 0; i < items.size; i++) {
-      const item = items.get(i);
-      if (item) list.push(this.value(shape.item(i), item, [...path, i]));
-      else {
-        const text = `lacks item [${i}]: a list is replaced whole, so give all its items from [0] on in one place`;
-        this.problems.push({ path, cursor: top, text });
-        break;
-      }
-    }
-    return list;
-  }
-
-  #object(wide: Shape, cursors: readonly Cursor[], path: Path): Record<string, unknown> {
-    const shape = wide.narrowed((id) => this.#textAt(cursors, id));
-    const named = new Map<string, Cursor[]>();
-    const others: Cursor[] = [];
-    for (const cursor of cursors) {
-      // A variable goes down every way that it can be read: POOL_SIZE to both `pool.size` and `poolSize`.
-      const matches = leadingNames(cursor).flatMap((name, i) =>
-        shape.fields.has(name) ? [{ name, below: advance(cursor, i + 1) }] : [],
-      );
-      for (const { name, below } of matches) group(named, name, below);
-      if (matches.length === 0 && cursor.rest.length > 0) others.push(cursor);
-    }
-    const members = this.#otherMembers(shape, others, path);
-    for (const [id, field] of shape.fields) {
-      const here = [...path, field.name];
-      const value = this.value(field.shape, named.get(id) ?? [], here);
-      members.push([field.name, value === undefined && field.required ? this.emptyGroup(field.shape, here) : value]);
-    }
-    return Object.fromEntries(members.filter(([name, value]) => value !== undefined && name !== '__proto__'));
+    const isBlank = top.entry ? top.entry.property.value === '' && !shape.wantsText : top.option === '';
+    if (!isBlank || !shape.wants('object') || shape.wants('array')) return this.#scalar(shape, top, usable, path);
+    return shape.wants('null') && top.entry ? null : this.#object(shape, usable, path);
   }
 
   /** A required group of which nothing is set is bound as empty, so that its defaults apply or its keys are asked for. */
@@ -145,40 +71,112 @@ export class Binder {
     return isGroup && path.length < MAX_EMPTY_DEPTH ? this.#object(shape, [], path) : undefined;
   }
 
-  #otherMembers(shape: Shape, cursors: readonly Cursor[], path: Path): [string, unknown][] {
-    const { values } = shape;
-    if (!values) {
-      for (const cursor of cursors) {
-        const here = [...path, ...cursor.rest];
-        if (shape.strict && !isVariable(cursor))
-          this.problems.push({ path: here, cursor, text: `is not a key of ${spell(path) || 'this schema'}` });
-        else this.#strays.push({ path: here, cursor });
-      }
-      return [];
-    }
-    const members = new Map<string, Cursor[]>();
-    const spellings = new Map<string, string>();
-    for (const cursor of cursors) {
-      const { key, below } = splitMapKey(cursor, values);
-      // A variable cannot spell a key's case or dashes, so it joins the key that a lower layer wrote.
-      const letters = relax(key).replace(/[./]/g, '');
-      if (!isVariable(cursor)) spellings.set(letters, key);
-      group(members, spellings.get(letters) ?? key, below);
-    }
-    return Array.from(members, ([key, below]) => [key, this.value(values, below, [...path, key])]);
+  #fits(cursor: Cursor, shape: Shape, path: Path): boolean {
+    // DATABASE=x is some other program's variable, not the group `database`.
+    if (cursor.next === undefined)
+      return !cursor.isVariable || shape.open || shape.wants('string') || !shape.wants('object');
+    if (shape.open || shape.wants('object') || (shape.wants('array') && isIndex(cursor.next))) return true;
+    this.#strays.push({ path: [...path, ...cursor.rest], cursor });
+    return false;
   }
 
-  #textAt(cursors: readonly Cursor[], id: string): string | undefined {
-    const cursor = cursors.findLast((candidate) => leadingNames(candidate).at(-1) === id);
-    return cursor && (cursor.entry ? this.snapshot.valueOf(cursor.entry).text.trim() : String(cursor.option));
+  /** `level` and `level.root` may both be set; but with only the latter, falling back on a default would hide a mistake. */
+  #refuseMisfit(shape: Shape, misfits: readonly Cursor[], path: Path): void {
+    const cursor = misfits.findLast((misfit) => !misfit.isVariable);
+    const text = shape.wants('array')
+      ? 'must be a list, not a group of keys'
+      : 'must be one value, not a list or a group';
+    if (cursor) this.problems.push({ path, cursor, text });
+  }
+
+  #scalar(shape: Shape, cursor: Cursor, overridden: readonly Cursor[], path: Path): unknown {
+    for (const other of overridden) if (other.isVariable) this.#reached.add(other.entry);
+    try {
+      const { text, secret } = cursor.entry
+        ? this.snapshot.valueOf(cursor.entry)
+        : { text: cursor.option, secret: false };
+      this.leaves.push({ path, cursor, text, secret });
+      if (typeof text !== 'string') this.foreign.add(text);
+      const value = typeof text === 'string' ? convert(text, shape) : text;
+      if (!(value instanceof Unconvertible)) return value;
+      this.problems.push({ path, cursor, text: `must be ${value.wanted}` });
+    } catch (error) {
+      if (!(error instanceof NestCloudError)) throw error;
+      this.problems.push({ path, cursor, text: error.message, code: error.code });
+    }
+    return undefined;
+  }
+
+  #list(shape: Shape, top: Cursor, cursors: readonly Cursor[], path: Path): unknown[] {
+    const items = new Map<number, Cursor[]>();
+    for (const cursor of cursors) {
+      if (cursor.rank === top.rank && isIndex(cursor.next)) append(items, Number(cursor.next), cursor.advance(1));
+    }
+    const list: unknown[] = [];
+    for (let item; (item = items.get(list.length));)
+      list.push(this.value(shape.item(list.length), item, [...path, list.length]));
+    if (list.length < items.size) {
+      const text = `lacks item [${list.length}]: a list is replaced whole, so give all its items from [0] on in one place`;
+      this.problems.push({ path, cursor: top, text });
+    }
+    return list;
+  }
+
+  #object(wide: Shape, cursors: readonly Cursor[], path: Path): Record<string, unknown> {
+    const shape = wide.narrowed((field) => this.#textAt(wide, cursors, field));
+    const named = new Map<Field, Cursor[]>();
+    const enter = (field: Field, below: Cursor): void => append(named, field, below);
+    const others = cursors.filter((cursor) => cursor.next !== undefined && !cursor.enterFields(shape, enter));
+    const object: Record<string, unknown> = {};
+    const set = (name: string, value: unknown): void => {
+      if (value !== undefined && name !== '__proto__') object[name] = value;
+    };
+    for (const [name, below] of this.#mapMembers(shape, others, path))
+      set(name, shape.values && this.value(shape.values, below, [...path, name]));
+    for (const field of shape.fields.values()) {
+      const here = [...path, field.name];
+      const value = this.value(field.shape, named.get(field) ?? [], here);
+      set(field.name, value === undefined && field.required ? this.emptyGroup(field.shape, here) : value);
+    }
+    return object;
+  }
+
+  /** Sorts the keys that no field took by their name in the map; if the shape is no map, they are strays. */
+  #mapMembers(shape: Shape, cursors: readonly Cursor[], path: Path): Iterable<[string, Cursor[]]> {
+    if (cursors.length === 0) return [];
+    const members = new Map<string, Cursor[]>();
+    for (const cursor of cursors) {
+      if (shape.values) {
+        const { name, below } = cursor.enterMap(shape.values);
+        // A variable cannot spell a key's case or dashes, so it joins the key that a lower layer wrote.
+        const written = cursor.isVariable
+          ? [...members.keys()].find((known) => lettersOf(known) === lettersOf(name))
+          : undefined;
+        append(members, written ?? name, below);
+      } else if (shape.strict && !cursor.isVariable) {
+        this.problems.push({
+          path: [...path, ...cursor.rest],
+          cursor,
+          text: `is not a key of ${spell(path) || 'this schema'}`,
+        });
+      } else {
+        this.#strays.push({ path: [...path, ...cursor.rest], cursor });
+      }
+    }
+    return members;
+  }
+
+  /** What is written for one field, such as a union's tag. */
+  #textAt(shape: Shape, cursors: readonly Cursor[], wanted: Field | undefined): string | undefined {
+    let top: Cursor | undefined;
+    const enter = (field: Field, below: Cursor): void => {
+      if (field === wanted && below.next === undefined) top = below;
+    };
+    for (const cursor of cursors) cursor.enterFields(shape, enter);
+    return top && (top.entry ? this.snapshot.valueOf(top.entry).text.trim() : String(top.option));
   }
 }
 
-// Only a schema that requires itself gets this deep.
-const MAX_EMPTY_DEPTH = 16;
-
-function group<K>(groups: Map<K, Cursor[]>, key: K, cursor: Cursor): void {
-  const members = groups.get(key);
-  if (members) members.push(cursor);
-  else groups.set(key, [cursor]);
+function lettersOf(name: string): string {
+  return relax(name).replace(/[./]/g, '');
 }

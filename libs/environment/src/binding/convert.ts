@@ -30,7 +30,7 @@ export function convert(text: string, shape: Shape): unknown {
     return keepText(text, shape);
   if (trimmed === '') return emptyValue(shape);
   const choice = shape.choices.find(
-    (candidate) => relax(String(candidate)) === relax(trimmed) && typeof candidate === 'string',
+    (candidate) => typeof candidate === 'string' && relax(candidate) === relax(trimmed),
   );
   const value =
     choice ??

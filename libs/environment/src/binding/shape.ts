@@ -28,12 +28,15 @@ export interface Field {
 export class Shape {
   /** Takes anything, so the value is bound as it was written. */
   readonly open: boolean;
+  /** Whether any text will do, not only some choices. */
+  readonly wantsText: boolean;
   readonly choices: readonly unknown[];
   readonly format: string | undefined;
   readonly #types: ReadonlySet<string>;
   readonly #alternatives: readonly JsonSchema[];
   readonly #root: JsonSchema;
   #fields: Map<string, Field> | undefined;
+  #hasDottedFields: boolean | undefined;
   #values: Shape | undefined;
   readonly #items: Shape[] = [];
 
@@ -42,17 +45,15 @@ export class Shape {
     this.#alternatives = schemas.flatMap((schema) => alternativesOf(schema, root, new Set()));
     this.#types = new Set(this.#alternatives.flatMap(typesOf));
     this.open = this.#alternatives.some((schema) => typesOf(schema).length === 0);
+    this.wantsText = this.#alternatives.some(
+      (schema) => typesOf(schema).includes('string') && choicesOf(schema).length === 0,
+    );
     this.choices = this.#alternatives.flatMap(choicesOf);
     this.format = this.#alternatives.find((schema) => schema.format)?.format;
   }
 
   wants(type: 'string' | 'number' | 'boolean' | 'null' | 'array' | 'object'): boolean {
     return this.#types.has(type) || (type === 'number' && this.#types.has('integer'));
-  }
-
-  /** Whether any text will do, not only some choices. */
-  get wantsText(): boolean {
-    return this.#alternatives.some((schema) => typesOf(schema).includes('string') && choicesOf(schema).length === 0);
   }
 
   /** Whether keys that it does not name are an error. */
@@ -76,6 +77,11 @@ export class Shape {
     return this.#fields;
   }
 
+  /** Whether a field's name spans several parts of a key. */
+  get hasDottedFields(): boolean {
+    return (this.#hasDottedFields ??= [...this.fields.keys()].some((id) => id.includes('.')));
+  }
+
   /** The shape of the members that it does not name, if it is a map. */
   get values(): Shape | undefined {
     this.#values ??= this.#child((schema) => {
@@ -87,20 +93,20 @@ export class Shape {
   }
 
   item(index: number): Shape {
-    const place = Math.min(index, Math.max(...this.#alternatives.map((schema) => schema.prefixItems?.length ?? 0)));
-    return (this.#items[place] ??= this.#child((schema) => {
+    const place = this.#alternatives.some((schema) => index < (schema.prefixItems?.length ?? 0)) ? index : -1;
+    return (this.#items[place + 1] ??= this.#child((schema) => {
       const types = typesOf(schema);
       return schema.prefixItems?.[place] ?? schema.items ?? (types.length === 0 || types.includes('array'));
     }));
   }
 
   /** Without the alternatives of a tagged union whose tag differs from the one that `tagAt` finds. */
-  narrowed(tagAt: (id: string) => string | undefined): Shape {
+  narrowed(tagAt: (field: Field | undefined) => string | undefined): Shape {
     if (this.#alternatives.length < 2) return this;
     const fitting = this.#alternatives.filter((schema) =>
       Object.entries(schema.properties ?? {}).every(([name, field]) => {
         const tags = choicesOf(field).map((tag) => idOf(String(tag)));
-        const written = tags.length === 1 ? tagAt(idOf(name)) : undefined;
+        const written = tags.length === 1 ? tagAt(this.fields.get(idOf(name))) : undefined;
         return written === undefined || tags.includes(idOf(written));
       }),
     );

@@ -1,7 +1,7 @@
 import type { CST, LineCounter, YAMLError } from 'yaml';
-import { parseKey, type Path } from '../properties/key.js';
+import { type Key, keyBelow, parseKey, ROOT_KEY } from '../properties/key.js';
 import { LIMITS } from '../properties/limits.js';
-import { type Property, property } from '../properties/property.js';
+import { type Property, propertyAt } from '../properties/property.js';
 import { type SourceText, syntaxError, tooDeep } from './source-text.js';
 import { yamlLibrary } from './yaml-library.js';
 import { type Tree, TreeReader } from './yaml-tree.js';
@@ -30,7 +30,7 @@ export function parseYaml(source: SourceText, dialect: 'yaml' | 'json'): Propert
       );
     }
     const properties: Property[] = [];
-    flatten(tree, [], properties, source);
+    flatten(tree, ROOT_KEY, properties, source);
     return properties;
   });
 }
@@ -47,11 +47,11 @@ function* tokens(source: SourceText, lines: LineCounter): Generator<CST.Token> {
   yield* parser.end();
 }
 
-function flatten({ content, line }: Tree, path: Path, into: Property[], source: SourceText): void {
-  if (path.length > LIMITS.keyParts) throw tooDeep(source, line);
-  if (typeof content === 'string') return void into.push(property(path, content, line));
+function flatten({ content, line }: Tree, key: Key, into: Property[], source: SourceText): void {
+  if (key.path.length > LIMITS.keyParts) throw tooDeep(source, line);
+  if (typeof content === 'string') return void into.push(propertyAt(key, content, line));
   for (const [name, child] of content) {
-    flatten(child, path.concat(typeof name === 'number' ? name : parseKey(name)), into, source);
+    flatten(child, keyBelow(key, typeof name === 'number' ? [name] : parseKey(name)), into, source);
   }
 }
 

@@ -2,12 +2,12 @@
 export type Path = readonly (string | number)[];
 
 const PART = /\[([^[\]]*)\]|[^.[\]]+/g;
-const STRUCTURE = /[.[\]]/;
+const UNRELAXED = /[^a-z\d]/;
 const INDEX = /^\d{1,9}$/;
 
 /** Splits `a.b[0].c`. Brackets keep a name with dots whole: `labels[app.kubernetes.io/name]`. */
 export function parseKey(key: string): Path {
-  if (!STRUCTURE.test(key)) return key === '' ? [] : [key];
+  if (!key.includes('[') && !key.includes(']')) return key.split('.').filter((part) => part !== '');
   return Array.from(key.matchAll(PART), ([plain, bracketed]) => {
     if (bracketed === undefined) return plain;
     return isIndex(bracketed) ? Number(bracketed) : bracketed;
@@ -25,21 +25,33 @@ export function spell(path: Path): string {
 
 /** What `first-name`, `firstName` and `FIRST_NAME` have in common. */
 export function relax(part: string | number): string {
-  return String(part).toLowerCase().replace(/[-_]/g, '');
+  const text = String(part);
+  return UNRELAXED.test(text) ? text.toLowerCase().replace(/[-_]/g, '') : text;
 }
 
 export function kebabCase(name: string): string {
   return name.replace(/([a-z\d])([A-Z])/g, '$1-$2').toLowerCase();
 }
 
-/** The relaxed parts of a whole key, with `spring` read as `nest`. */
-export function relaxPath(path: Path): string[] {
-  const parts = path.map(relax);
-  if (parts[0] === 'spring' && parts.length > 1) parts[0] = 'nest';
-  return parts;
+/** A key, parsed once. */
+export interface Key {
+  readonly path: Path;
+  /** The relaxed parts of `path`, with `spring` read as `nest`. */
+  readonly names: readonly string[];
+  /** The names joined by dots: equal for all spellings of one key. */
+  readonly id: string;
 }
 
-/** Equal for all spellings of one key. */
+export const ROOT_KEY: Key = { path: [], names: [], id: '' };
+
+/** The key `parts` below `parent`. A tree's keys are made this way, so that a shared part is relaxed only once. */
+export function keyBelow(parent: Key, parts: Path): Key {
+  const path = parent.path.concat(parts);
+  const names = parent.names.concat(parts.map(relax));
+  if (names[0] === 'spring' && names.length > 1) names[0] = 'nest';
+  return { path, names, id: names.join('.') };
+}
+
 export function idOf(key: string): string {
-  return relaxPath(parseKey(key)).join('.');
+  return keyBelow(ROOT_KEY, parseKey(key)).id;
 }

@@ -1,4 +1,4 @@
-import { idOf, parseKey, relaxPath, spell } from './key.js';
+import { keyBelow, parseKey, ROOT_KEY, spell } from './key.js';
 import { depthBelow, type Property, type PropertySource } from './property.js';
 
 /** A property in its layer. Of two entries for one key, the higher `rank` wins. */
@@ -30,9 +30,12 @@ export function describePlace(entry: Entry): string {
 export class PropertyIndex {
   /** From lowest to highest. */
   readonly entries: Entry[] = [];
-  // Filed without dots, since a variable does not show where they are.
-  readonly #byLetters = new Map<string, Entry[]>();
-  readonly #listsByLetters = new Map<string, Entry[]>();
+  readonly #written = new Map<string, Entry[]>();
+  /** The highest layer that writes items of each list. */
+  readonly #listRanks = new Map<string, number>();
+  // Variables are filed without dots, since they do not show where those are.
+  readonly #variables = new Map<string, Entry[]>();
+  readonly #variableLists = new Map<string, Entry[]>();
 
   constructor(sources: readonly PropertySource[]) {
     for (const [rank, source] of sources.entries()) {
@@ -42,46 +45,81 @@ export class PropertyIndex {
 
   /** Every entry that sets the key, the winner first; none if a higher layer replaced the list that it is in. */
   find(key: string): Entry[] {
-    const id = idOf(key);
-    const entries = this.#setting(id);
-    if (!entries[0] || entries[0].rank < this.#listRank(listIdOf(entries[0].property) ?? id)) return [];
+    const { id, path } = keyBelow(ROOT_KEY, parseKey(key));
+    const entries = this.#effective(id).toReversed();
+    if (entries.length < 2) return entries;
     // Two keys of one file may differ only in their dashes or case.
-    const { rank } = entries[0];
-    const exact = entries.find((entry) => entry.rank === rank && spell(entry.property.path) === spell(parseKey(key)));
+    const exact = entries.find(
+      ({ rank, property }) => rank === entries[0]?.rank && spell(property.path) === spell(path),
+    );
     return exact ? [exact, ...entries.filter((entry) => entry !== exact)] : entries;
   }
 
-  #setting(id: string): Entry[] {
-    const candidates = this.#byLetters.get(lettersOf(id)) ?? [];
-    return candidates.filter(({ property }) => depthBelow(property, id) === property.path.length).reverse();
+  /** The entries that may differ from those of `other`, less variables, which never change. */
+  *differingFrom(other: PropertyIndex): Generator<Entry> {
+    for (const [id, entries] of this.#written) {
+      const [only, twin] = [entries[0], other.#written.get(id)];
+      if (entries.length > 1 || twin?.length !== 1 || !only || !twin[0]) yield* entries;
+      else if (!isSame(only, twin[0]) || this.#isReplaced(only) !== other.#isReplaced(twin[0])) yield only;
+    }
   }
 
-  /** The highest layer that sets the list `id`, item by item or as one value. */
-  #listRank(id: string): number {
-    const item = this.#listsByLetters.get(lettersOf(id))?.findLast(({ property }) => depthBelow(property, id) > 0);
-    return item ? Math.max(item.rank, this.#setting(id)[0]?.rank ?? -1) : -1;
+  #effective(id: string): readonly Entry[] {
+    const entries = this.#setting(id);
+    const top = entries.at(-1);
+    return top && this.#isReplaced(top, id) ? [] : entries;
+  }
+
+  /** Lowest first. */
+  #setting(id: string): readonly Entry[] {
+    const written = this.#written.get(id) ?? [];
+    const variables = this.#variables
+      .get(lettersOf(id))
+      ?.filter(({ property }) => depthBelow(property, id) === property.path.length);
+    return variables ? [...written, ...variables].sort((a, b) => a.rank - b.rank) : written;
+  }
+
+  /** Whether a higher layer sets the list that the entry is, or is in: item by item, or as one value. */
+  #isReplaced({ property, rank }: Entry, id = property.id): boolean {
+    const ownList = listIdOf(property);
+    const list = ownList ?? id;
+    if (rank < (this.#listRanks.get(list) ?? -1) || (ownList && rank < (this.#setting(list).at(-1)?.rank ?? -1)))
+      return true;
+    const items = this.#variableLists.size > 0 ? this.#variableLists.get(lettersOf(list)) : undefined;
+    return items?.some((item) => rank < item.rank && depthBelow(item.property, list) > 0) ?? false;
   }
 
   #add(entry: Entry): void {
+    const { property, rank } = entry;
+    const listId = listIdOf(property);
     this.entries.push(entry);
-    append(this.#byLetters, lettersOf(entry.property.id), entry);
-    const listId = listIdOf(entry.property);
-    if (listId !== undefined) append(this.#listsByLetters, lettersOf(listId), entry);
+    if (property.variable === undefined) {
+      append(this.#written, property.id, entry);
+      if (listId !== undefined) this.#listRanks.set(listId, rank);
+    } else {
+      append(this.#variables, lettersOf(property.id), entry);
+      if (listId !== undefined) append(this.#variableLists, lettersOf(listId), entry);
+    }
   }
 }
 
-function listIdOf({ path, variable }: Property): string | undefined {
+/** A placeholder may mean something else in another snapshot. */
+function isSame({ property: a }: Entry, { property: b }: Entry): boolean {
+  return a.value === b.value && !a.value.includes('${');
+}
+
+function listIdOf({ path, names, variable }: Property): string | undefined {
   const index = path.findIndex((part) => typeof part === 'number');
   // In a variable a number may as well be a map's key, as in ERRORS_404, so only the first item claims a list.
   if (index <= 0 || (variable !== undefined && path[index] !== 0)) return undefined;
-  return relaxPath(path).slice(0, index).join('.');
+  return names.slice(0, index).join('.');
 }
 
 function lettersOf(id: string): string {
   return id.replaceAll('.', '');
 }
 
-function append(map: Map<string, Entry[]>, key: string, entry: Entry): void {
+export function append<K, V>(map: Map<K, V[]>, key: K, entry: V): void {
   const entries = map.get(key);
   if (entries) entries.push(entry);
   else map.set(key, [entry]);

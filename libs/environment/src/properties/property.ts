@@ -1,9 +1,6 @@
-import { isIndex, type Path, relaxPath } from './key.js';
+import { isIndex, type Key, keyBelow, type Path, ROOT_KEY } from './key.js';
 
-export interface Property {
-  readonly path: Path;
-  /** The relaxed parts of `path`, joined by dots. */
-  readonly id: string;
+export interface Property extends Key {
   readonly value: string;
   readonly line?: number | undefined;
   /** A variable's name. Its `_` may stand for a dot or for a dash, so `path` may have more parts than the key. */
@@ -22,7 +19,11 @@ export interface PropertySource {
 }
 
 export function property(path: Path, value: string, line?: number): Property {
-  return { path, id: relaxPath(path).join('.'), value, line };
+  return propertyAt(keyBelow(ROOT_KEY, path), value, line);
+}
+
+export function propertyAt({ path, names, id }: Key, value: string, line?: number): Property {
+  return { path, names, id, value, line };
 }
 
 export function variableProperty(variable: string, value: string): Property {
@@ -36,7 +37,7 @@ export function depthBelow(property: Property, id: string): number {
   if (id === '') return 0;
   const separator = property.variable === undefined ? '.' : '';
   if (separator && !property.id.startsWith(id)) return -1;
-  const parts = relaxPath(property.path);
+  const parts = property.names;
   let depth = 0;
   for (const wanted of separator ? [id] : id.split('.')) {
     let joined = parts[depth++];

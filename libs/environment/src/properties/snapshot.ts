@@ -38,6 +38,13 @@ export class Snapshot {
     return this.#index.find(key);
   }
 
+  /** The keys, as they are written, whose resolved values are not those of `before`. */
+  keysChangedSince(before: Snapshot): string[] {
+    const suspects = [...before.#index.differingFrom(this.#index), ...this.#index.differingFrom(before.#index)];
+    const keys = new Set(suspects.map(({ property }) => spell(property.path)));
+    return [...keys].filter((key) => before.#comparable(key) !== this.#comparable(key)).sort();
+  }
+
   /** Whether the key is set, or a source other than the variables sets keys below it. */
   hasUnder(key: string): boolean {
     const id = idOf(key);
@@ -65,6 +72,16 @@ export class Snapshot {
     const known = this.#resolved.get(entry) ?? this.#resolve(entry, depth);
     if (known instanceof NestCloudError) throw known;
     return known;
+  }
+
+  #comparable(key: string): string | undefined {
+    const [entry] = this.find(key);
+    try {
+      return entry && this.valueOf(entry).text;
+    } catch {
+      // Such as a shell script, whose `${...}` are not ours.
+      return entry?.property.value;
+    }
   }
 
   #resolve(entry: Entry, depth: number): Resolved | NestCloudError {
