@@ -43,6 +43,18 @@ async function plain(): Promise<Found> {
   return [count(slices.items), slices];
 }
 
+/** The least that any answer of ours could weigh: the instances themselves, with nothing to keep them current. */
+async function bare(): Promise<Found> {
+  const { createInstance } = await import('nest-cloud-kubernetes/core');
+  const { items } = await new PlainApi(client).send<{ items: V1EndpointSlice[] }>('GET', 'endpointslices');
+  const instances = items.flatMap(({ endpoints }) =>
+    endpoints.map(({ addresses: [host = ''], targetRef }) =>
+      createInstance({ serviceId: '', host, port: 8080, instanceId: targetRef?.uid, podName: targetRef?.name }),
+    ),
+  );
+  return [instances.length, instances];
+}
+
 function count(slices: readonly V1EndpointSlice[]): number {
   const wanted = slices.filter(
     ({ metadata }) => !service || metadata?.labels?.['kubernetes.io/service-name'] === service,
@@ -58,9 +70,10 @@ function heapMb(): number {
 await (await applicationOf()).close();
 const heapBefore = heapMb();
 const startedAt = performance.now();
-const found = await { ours, informer, plain }[contender as 'ours']();
+const found = await { ours, informer, plain, bare }[contender as 'ours']();
 const ms = performance.now() - startedAt;
 await new Promise(setImmediate);
 console.log(JSON.stringify({ ms, mb: heapMb() - heapBefore, endpoints: found[0] }));
+process.exit(0);
 process.exit(0);
 process.exit(0);

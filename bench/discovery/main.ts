@@ -64,7 +64,7 @@ async function measureColdStarts(): Promise<void> {
     theirs: one.informer.mb,
     atMost: 0.2,
   });
-  const all = await coldStarts(['ours', 'plain', 'informer'], '', SERVICES * 10);
+  const all = await coldStarts(['ours', 'plain', 'informer', 'bare'], '', SERVICES * 10);
   report({
     name: `all ${SERVICES} services`,
     unit: 'ms',
@@ -87,6 +87,13 @@ async function measureColdStarts(): Promise<void> {
     peer: 'informer',
     theirs: all.informer.mb,
     atMost: 1 / 3,
+  });
+  report({
+    name: `all ${SERVICES} services, heap`,
+    unit: 'MB',
+    ours: all.ours.mb,
+    peer: 'the instances alone',
+    theirs: all.bare.mb,
   });
 }
 

@@ -67,8 +67,8 @@ function rowsBelow(schema: Schema, key: string): string[][] {
     ...Object.entries(properties).flatMap(([name, member]) => {
       const here = child(kebabCase(name));
       // The entries of a map may repeat settings that are described above it.
-const needsDescription = !member.properties && !key.includes('NAME');
-if (needsDescription && !member.description) throw new Error(`The setting ${here} has no description.`);
+      const needsDescription = !member.properties && !key.includes('NAME');
+      if (needsDescription && !member.description) throw new Error(`The setting ${here} has no description.`);
       const own = member.description ? [[`\`${here}\``, typeOf(member), defaultOf(member), member.description]] : [];
       return [...own, ...rowsBelow(member, here)];
     }),

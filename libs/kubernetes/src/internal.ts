@@ -7,5 +7,5 @@ export * from './api/resources.js';
 export { Cluster, HOW_TO_SWITCH_ON } from './cluster.js';
 export { ClusterModule } from './kubernetes.module.js';
 export { kubernetesSettings } from './settings.js';
-export type { Selection } from './watch/list-and-watch.js';
+export type { Selection } from './watch/feed.js';
 export type { Mirror, Mirrored, Update } from './watch/mirror.js';

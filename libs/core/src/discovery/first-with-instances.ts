@@ -32,9 +32,10 @@ export class FirstWithInstances {
     }
   }
 
-  next(state: ServiceState): void {
-    this.#own = { ...state, backend: this.backends[0]?.name };
-    if (state.instances.length > 0 || this.backends.length === 1) {
+  next({ instances, stale, absence, affinity, caller }: ServiceState): void {
+    // Written out, since V8 gives each frozen result of a spread a hidden class of its own.
+    this.#own = { instances, stale, absence, affinity, caller, backend: this.backends[0]?.name };
+    if (instances.length > 0 || this.backends.length === 1) {
       this.#fallback?.close();
       this.#fallback = this.#later = undefined;
       this.listener.next(this.#own);

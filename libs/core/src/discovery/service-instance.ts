@@ -42,7 +42,8 @@ const NO_METADATA = Object.freeze({});
 /** Completes and freezes an instance. `metadata` is frozen in place, so that many instances can share one. */
 export function createInstance(init: ServiceInstanceInit): ServiceInstance {
   const scheme = init.secure ? 'https' : 'http';
-  const uri = `${scheme}://${hostAndPort(init.host, init.port)}`;
+  // A joined text is one piece of memory, where a template would keep a tree of its parts.
+  const uri = [scheme, hostAndPort(init.host, init.port)].join('://');
   return Object.freeze({
     instanceId: init.instanceId ?? uri,
     serviceId: init.serviceId,

@@ -25,17 +25,16 @@ export function metadataOf(
   options: DiscoverySettings['metadata'],
   pod?: PodMetadata,
 ): Strings {
-  const metadata: Record<string, string> = {};
+  const pairs: [string, string][] = [];
   const add = (prefix: string, entries: Strings | undefined): void => {
-    for (const key in entries) metadata[prefix + key] = String(entries[key]);
+    for (const key in entries) pairs.push([prefix + key, String(entries[key])]);
   };
   if (options.addLabels) add(options.labelsPrefix, service.labels);
   if (options.addAnnotations) add(options.annotationsPrefix, service.annotations);
   add(options.labelsPrefix, pod?.labels);
   add(options.annotationsPrefix, pod?.annotations);
   if (options.addPorts)
-    for (const { name, number } of ports) metadata[options.portsPrefix + (name || '<unset>')] = String(number);
-  metadata.k8s_namespace = service.namespace;
-  metadata.type = service.type;
-  return metadata;
+    for (const { name, number } of ports) pairs.push([options.portsPrefix + (name || '<unset>'), String(number)]);
+  pairs.push(['k8s_namespace', service.namespace], ['type', service.type]);
+  return Object.fromEntries(pairs);
 }

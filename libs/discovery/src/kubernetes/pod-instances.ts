@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { createInstance, hostAndPort, type ServiceInstance } from 'nest-cloud-kubernetes/core/internal';
+import { createInstance, type ServiceInstance } from 'nest-cloud-kubernetes/core/internal';
 import { isSecure, type Port } from '../ports.js';
 import type { DiscoverySettings } from '../settings.js';
 import { metadataOf } from './metadata.js';
@@ -49,26 +49,29 @@ function build(
   const known = old && new Map(old.instances.map((instance) => [instance.host, instance]));
   const secure = service.secured ?? isSecure(port, settings.knownSecurePorts);
   const shared = metadataOf(service, slice.ports, settings.metadata);
-  const instances = slice.endpoints.map(({ host, condition, uid, podName, nodeName, zone, hints }, i) => {
-    const pod = pods?.[i];
-    const instance = createInstance({
-      instanceId: uid ?? `${service.namespace}/${hostAndPort(host, port.number)}`,
-      serviceId: service.name,
-      namespace: service.namespace,
-      host,
-      port: port.number,
-      secure,
-      metadata: pod ? metadataOf(service, slice.ports, settings.metadata, pod) : shared,
-      ready: condition === 'ready',
-      terminating: condition === 'leaving',
-      podName,
-      nodeName,
-      zone,
-      hints,
-      podMetadata: pod && Object.freeze({ labels: pod.labels, annotations: pod.annotations }),
-    });
-    return sameOrNew(known?.get(host), instance);
-  });
+  const instances = slice.endpoints.map(
+    ({ instanceId, host, ready, terminating, podName, nodeName, zone, hints }, i) => {
+      const pod = pods?.[i];
+      const instance = createInstance({
+        instanceId,
+        serviceId: service.name,
+        namespace: service.namespace,
+        host,
+        port: port.number,
+        secure,
+        metadata: pod ? metadataOf(service, slice.ports, settings.metadata, pod) : shared,
+        ready,
+        terminating,
+        podName,
+        nodeName,
+        zone,
+        hints,
+        podMetadata: pod && Object.freeze({ labels: pod.labels, annotations: pod.annotations }),
+      });
+      return sameOrNew(known?.get(host), instance);
+    },
+  );
+  slice.endpoints = instances;
   return { service, slice, port, pods, instances };
 }
 

@@ -37,10 +37,10 @@ export class ServiceFollower implements Listener, Unsubscribable {
   update(): void {
     if (this.subscriber.closed) return;
     const reading = new Reading(this, this.#followed);
-    const computed = this.#compute(reading);
+    const { instances, absence, affinity } = this.#compute(reading);
     this.#followed = reading.finish();
     if (reading.pending) return;
-    const state = { ...computed, stale: reading.stale, caller: this.context.resolver.caller };
+    const state = { instances, absence, affinity, stale: reading.stale, caller: this.context.resolver.caller };
     if (this.#state && isSame(this.#state, state)) return;
     this.subscriber.next((this.#state = state));
   }
@@ -87,10 +87,10 @@ export class ServiceFollower implements Listener, Unsubscribable {
     this.#slices = resolutions.flatMap(({ slices }) => slices ?? []).slice();
     // Those made from slices have been kept already wherever they did not change.
     const states = resolutions.map(({ state, slices }) => (slices ? state : this.#keepingKnown(state)));
-    const state = states.reduce((a, b) =>
+    const { instances, absence } = states.reduce((a, b) =>
       b.absence ? a : { instances: a.instances.concat(b.instances), stale: false },
     );
-    return { ...state, affinity: services[0]?.affinity };
+    return { instances, absence, stale: false, affinity: services[0]?.affinity };
   }
 
   #keepingKnown(state: ServiceState): ServiceState {

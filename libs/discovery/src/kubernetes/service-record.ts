@@ -5,6 +5,7 @@ import { labelSelector, type Mirrored } from 'nest-cloud-kubernetes/kubernetes/i
 import type { Port } from '../ports.js';
 import type { DiscoverySettings } from '../settings.js';
 import { type Strings, withoutLastApplied } from './metadata.js';
+import type { SharedValues } from './shared-values.js';
 
 export interface ServicePort extends Port {
   readonly nodePort: number | undefined;
@@ -35,7 +36,12 @@ export interface ServiceRecord extends Mirrored {
 // Kubernetes's own default.
 const AFFINITY_SECONDS = 10_800;
 
-export function projectService(service: V1Service, settings: DiscoverySettings, log: Log): ServiceRecord {
+export function projectService(
+  service: V1Service,
+  settings: DiscoverySettings,
+  shared: SharedValues,
+  log: Log,
+): ServiceRecord {
   const {
     metadata: { name = '', namespace = '', uid, resourceVersion, labels, annotations } = {},
     spec = {},
@@ -48,19 +54,21 @@ export function projectService(service: V1Service, settings: DiscoverySettings, 
   const wantsPods = settings.metadata.addPodLabels || settings.metadata.addPodAnnotations;
   return {
     name,
-    namespace,
+    namespace: shared.text(namespace),
     resourceVersion,
     uid: uid ?? `${namespace}/${name}`,
     type: spec.type ?? 'ClusterIP',
     excludedBy: exclusion(service, settings, log),
     labels,
     annotations: withoutLastApplied(annotations),
-    ports: (tcp.length > 0 ? tcp : ports).map((port) => ({
-      name: port.name ?? '',
-      number: port.port,
-      appProtocol: port.appProtocol,
-      nodePort: port.nodePort,
-    })),
+    ports: shared.list(
+      (tcp.length > 0 ? tcp : ports).map(({ name = '', port, appProtocol, nodePort }) => ({
+        name,
+        number: port,
+        appProtocol,
+        nodePort,
+      })),
+    ),
     secured: readBoolean(labels?.secured ?? '') ?? readBoolean(annotations?.secured ?? ''),
     headless: spec.clusterIP === 'None',
     family: spec.ipFamilies?.[0],

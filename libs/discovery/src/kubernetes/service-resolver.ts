@@ -46,7 +46,7 @@ export class ServiceResolver {
     previous: readonly SliceInstances[],
   ): Resolution {
     const { services, addressMode, addressing, primaryPortName } = this.settings;
-    const own = { ...services[service.name], ...services[`${service.name}.${service.namespace}`] };
+    const own = Object.assign({}, services[service.name], services[`${service.name}.${service.namespace}`]);
     const mode: AddressMode = own.addressMode ?? addressMode ?? addressing.mode;
     const wish: PortWish = {
       port: query.port,
@@ -69,11 +69,12 @@ export class ServiceResolver {
   #pods(service: ServiceRecord, wish: PortWish, reading: Reading, previous: readonly SliceInstances[]): Resolution {
     const slices = this.#slicesOf(service, reading);
     const podsByName = this.#podsOf(service, reading);
+    if (reading.pending) return { state: found([]), slices: previous };
     // A headless Service may have no ports, and DNS sends its callers to whichever pod port they name.
     const offered = service.ports.length > 0 ? service.ports : (slices[0]?.ports ?? []);
     const direct = service.headless && typeof wish.port === 'number' ? { name: '', number: wish.port } : undefined;
     const chosen = this.#choose(service, offered, wish);
-    if (!chosen && !direct) return { state: reading.pending ? found([]) : this.#noSuchPort(service, offered, wish) };
+    if (!chosen && !direct) return { state: this.#noSuchPort(service, offered, wish) };
 
     const inputs = slices.flatMap((slice): SliceInput[] => {
       const isSole = offered.length === 1 && slice.ports.length === 1;
@@ -122,8 +123,7 @@ export class ServiceResolver {
     const endpoints = service.localOnly
       ? this.#slicesOf(service, reading).flatMap((slice) => slice.endpoints)
       : undefined;
-    const serving =
-      endpoints && new Set(endpoints.filter(({ condition }) => condition === 'ready').map(({ nodeName }) => nodeName));
+    const serving = endpoints && new Set(endpoints.filter(({ ready }) => ready).map(({ nodeName }) => nodeName));
     const instances = [...reading.view(this.watches.nodes(), '').items].flatMap(({ name, host, zone }) =>
       host && (serving?.has(name) ?? true)
         ? [this.#instance(service, host, port, { port: nodePort, nodeName: name, zone })]

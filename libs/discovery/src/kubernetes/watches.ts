@@ -17,6 +17,7 @@ import type { DiscoverySettings } from '../settings.js';
 import { GroupedWatch } from './grouped-watch.js';
 import { withoutLastApplied } from './metadata.js';
 import { projectService, type ServiceRecord } from './service-record.js';
+import { SharedValues } from './shared-values.js';
 import { projectSlice, SERVICE_NAME_LABEL, type SliceRecord } from './slice-record.js';
 
 export interface PodRecord extends Mirrored, PodMetadata {
@@ -34,6 +35,7 @@ export const ZONE_LABEL = 'topology.kubernetes.io/zone';
 
 /** Everything that discovery watches, made when it is first needed. A namespace of `undefined` is all of them. */
 export class Watches {
+  readonly #shared = new SharedValues();
   readonly #made = new Map<Resource, Map<string | undefined, GroupedWatch<Mirrored>>>();
 
   constructor(
@@ -47,7 +49,7 @@ export class Watches {
     return this.#watch<V1Service, ServiceRecord>(SERVICES, namespace, () => ({
       // One that is asked for by name is checked here instead, so that an error can say that it was left out.
       select: (name) => (name === undefined ? { labelSelector: labelSelector(this.settings.serviceLabels) } : { name }),
-      project: (service) => projectService(service, this.settings, this.log),
+      project: (service) => projectService(service, this.settings, this.#shared, this.log),
       keyOf: (service) => service.name,
     }));
   }
@@ -56,7 +58,7 @@ export class Watches {
   slices(namespace: string | undefined): GroupedWatch<SliceRecord> {
     return this.#watch<V1EndpointSlice, SliceRecord>(ENDPOINT_SLICES, namespace, () => ({
       select: (name) => ({ labelSelector: name === undefined ? SERVICE_NAME_LABEL : `${SERVICE_NAME_LABEL}=${name}` }),
-      project: projectSlice,
+      project: (slice) => projectSlice(slice, this.#shared),
       keyOf: (slice) => slice.service,
     }));
   }

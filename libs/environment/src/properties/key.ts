@@ -7,6 +7,7 @@ const INDEX = /^\d{1,9}$/;
 
 /** Splits `a.b[0].c`. Brackets keep a name with dots whole: `labels[app.kubernetes.io/name]`. */
 export function parseKey(key: string): Path {
+  if (!/[.[\]]/.test(key)) return key === '' ? [] : [key];
   if (!key.includes('[') && !key.includes(']')) return key.split('.').filter((part) => part !== '');
   return Array.from(key.matchAll(PART), ([plain, bracketed]) => {
     if (bracketed === undefined) return plain;
@@ -49,7 +50,8 @@ export function keyBelow(parent: Key, parts: Path): Key {
   const path = parent.path.concat(parts);
   const names = parent.names.concat(parts.map(relax));
   if (names[0] === 'spring' && names.length > 1) names[0] = 'nest';
-  return { path, names, id: names.join('.') };
+  // Joining to the parent's id copies nothing.
+  return { path, names, id: parts.length === 1 && names.length > 2 ? `${parent.id}.${names.at(-1)}` : names.join('.') };
 }
 
 export function idOf(key: string): string {

@@ -6,6 +6,8 @@ export interface Entry {
   readonly property: Property;
   readonly source: PropertySource;
   readonly rank: number;
+  /** The id of the outermost list that it is in. */
+  readonly listId?: string | undefined;
 }
 
 export interface Place {
@@ -33,13 +35,15 @@ export class PropertyIndex {
   readonly #written = new Map<string, Entry[]>();
   /** The highest layer that writes items of each list. */
   readonly #listRanks = new Map<string, number>();
+  /** The same, counting single values too. Filled on demand. */
+  readonly #listOwners = new Map<string, number>();
   // Variables are filed without dots, since they do not show where those are.
   readonly #variables = new Map<string, Entry[]>();
   readonly #variableLists = new Map<string, Entry[]>();
 
   constructor(sources: readonly PropertySource[]) {
     for (const [rank, source] of sources.entries()) {
-      for (const property of source.properties) this.#add({ property, source, rank });
+      for (const property of source.properties) this.#add({ property, source, rank, listId: listIdOf(property) });
     }
   }
 
@@ -55,13 +59,20 @@ export class PropertyIndex {
     return exact ? [exact, ...entries.filter((entry) => entry !== exact)] : entries;
   }
 
-  /** The entries that may differ from those of `other`, less variables, which never change. */
-  *differingFrom(other: PropertyIndex): Generator<Entry> {
-    for (const [id, entries] of this.#written) {
-      const [only, twin] = [entries[0], other.#written.get(id)];
-      if (entries.length > 1 || twin?.length !== 1 || !only || !twin[0]) yield* entries;
-      else if (!isSame(only, twin[0]) || this.#isReplaced(only) !== other.#isReplaced(twin[0])) yield only;
-    }
+  /** The entries of both that may differ, less variables, which never change. */
+  differencesFrom(other: PropertyIndex): Entry[] {
+    const differing: Entry[] = [];
+    let shared = 0;
+    this.#written.forEach((entries, id) => {
+      const twins = other.#written.get(id);
+      if (twins) shared++;
+      const [only, twin] = entries.length === 1 && twins?.length === 1 ? [entries[0], twins[0]] : [];
+      const isSame = only && twin && hasSameText(only, twin) && this.#isReplaced(only) === other.#isReplaced(twin);
+      if (!isSame) differing.push(...entries, ...(twins ?? []));
+    });
+    if (shared < other.#written.size)
+      other.#written.forEach((entries, id) => this.#written.has(id) || differing.push(...entries));
+    return differing;
   }
 
   #effective(id: string): readonly Entry[] {
@@ -80,18 +91,27 @@ export class PropertyIndex {
   }
 
   /** Whether a higher layer sets the list that the entry is, or is in: item by item, or as one value. */
-  #isReplaced({ property, rank }: Entry, id = property.id): boolean {
-    const ownList = listIdOf(property);
-    const list = ownList ?? id;
-    if (rank < (this.#listRanks.get(list) ?? -1) || (ownList && rank < (this.#setting(list).at(-1)?.rank ?? -1)))
-      return true;
-    const items = this.#variableLists.size > 0 ? this.#variableLists.get(lettersOf(list)) : undefined;
-    return items?.some((item) => rank < item.rank && depthBelow(item.property, list) > 0) ?? false;
+  #isReplaced({ property, rank, listId }: Entry, id = property.id): boolean {
+    if (listId === undefined) return rank < this.#itemsRank(id);
+    let owner = this.#listOwners.get(listId);
+    if (owner === undefined)
+      this.#listOwners.set(
+        listId,
+        (owner = Math.max(this.#itemsRank(listId), this.#setting(listId).at(-1)?.rank ?? -1)),
+      );
+    return rank < owner;
+  }
+
+  #itemsRank(id: string): number {
+    const variables = this.#variableLists.size > 0 ? this.#variableLists.get(lettersOf(id)) : undefined;
+    return Math.max(
+      this.#listRanks.get(id) ?? -1,
+      variables?.find(({ property }) => depthBelow(property, id) > 0)?.rank ?? -1,
+    );
   }
 
   #add(entry: Entry): void {
-    const { property, rank } = entry;
-    const listId = listIdOf(property);
+    const { property, rank, listId } = entry;
     this.entries.push(entry);
     if (property.variable === undefined) {
       append(this.#written, property.id, entry);
@@ -104,7 +124,7 @@ export class PropertyIndex {
 }
 
 /** A placeholder may mean something else in another snapshot. */
-function isSame({ property: a }: Entry, { property: b }: Entry): boolean {
+function hasSameText({ property: a }: Entry, { property: b }: Entry): boolean {
   return a.value === b.value && !a.value.includes('${');
 }
 

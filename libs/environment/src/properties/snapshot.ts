@@ -40,7 +40,7 @@ export class Snapshot {
 
   /** The keys, as they are written, whose resolved values are not those of `before`. */
   keysChangedSince(before: Snapshot): string[] {
-    const suspects = [...before.#index.differingFrom(this.#index), ...this.#index.differingFrom(before.#index)];
+    const suspects = this.#index.differencesFrom(before.#index);
     const keys = new Set(suspects.map(({ property }) => spell(property.path)));
     return [...keys].filter((key) => before.#comparable(key) !== this.#comparable(key)).sort();
   }

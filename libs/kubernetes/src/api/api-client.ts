@@ -50,12 +50,11 @@ export class ApiClient {
 
   /** Gives the parsed answer. The process stays alive until it has come. */
   async request<T>(call: ApiCall): Promise<T> {
-    const text = await join(this.stream(call));
-    try {
-      return JSON.parse(text) as T;
-    } catch {
-      throw malformed('an answer that is not JSON');
-    }
+    return parseAnswer<T>(await this.text(call));
+  }
+
+  text(call: ApiCall): Promise<string> {
+    return join(this.stream(call));
   }
 
   /**
@@ -139,6 +138,14 @@ export class ApiClient {
       credentials,
       signal,
     });
+  }
+}
+
+export function parseAnswer<T>(text: string): T {
+  try {
+    return JSON.parse(text) as T;
+  } catch {
+    throw malformed('an answer that is not JSON');
   }
 }
 

@@ -2,7 +2,8 @@ import { type Log, messageOf, NestCloudError, quote } from 'nest-cloud-kubernete
 import type { ApiClient } from '../api/api-client.js';
 import { isPassing, KubernetesApiError } from '../api/api-error.js';
 import type { ApiObject } from '../api/resources.js';
-import { type Change, listAndWatch, type Selection } from './list-and-watch.js';
+import type { Change, Selection } from './feed.js';
+import { listAndWatch } from './list-and-watch.js';
 
 /** What is kept of an object: as little as its user needs. */
 export interface Mirrored {
