@@ -77,12 +77,13 @@ describe.each([20, 200, 2000])('the default strategy at %i calls a second', (rat
     ).toBeGreaterThan(0.4);
   });
 
-  test('soon gives new pods their share, though their first answers are slow', () => {
+  test('gives new pods their share from the start, though their first answers are slow', () => {
     const { service, list } = serviceOf([1, 2]);
     simulate(service, 500, rate, () => ({ ms: 2 }));
     list([1, 2, 3, 4]);
     const ports = simulate(service, 1400, rate, (_, nth) => ({ ms: [80, 8][nth - 1] ?? 2 }), 1e6);
-    expect(shareOf(ports.slice(400), 3, 4)).toBeGreaterThan(0.4);
+    expect(shareOf(ports.slice(0, 100), 3, 4)).toBeGreaterThan(0.3);
+    expect(shareOf(ports.slice(100), 3, 4)).toBeGreaterThan(0.4);
   });
 });
 

@@ -8,6 +8,8 @@ export type Standing = 'active' | 'ejected' | 'probation' | 'probing';
 const MIN_PATIENCE = 25;
 const MAX_PATIENCE = 200;
 const MIN_LATENCY_MS = 0.05;
+// The first answers pay for a new connection and a cold process, so only the best of these counts.
+const FIRST_ANSWERS = 3;
 
 /** An instance and its record, which lasts for as long as the instance is listed. */
 export class Endpoint implements Candidate {
@@ -22,6 +24,8 @@ export class Endpoint implements Candidate {
   #lostDraws = 0;
   #patience = MIN_PATIENCE;
   #latencyIsOutdated = false;
+  #answers = 0;
+  #bestFirstMs = Infinity;
   #leaveListeners: (() => void)[] = [];
 
   constructor(public instance: ServiceInstance) {}
@@ -29,6 +33,11 @@ export class Endpoint implements Candidate {
   /** A moving geometric mean, on which one outlier has little effect. */
   observeLatency(elapsedMs: number): void {
     const sample = Math.max(elapsedMs, MIN_LATENCY_MS);
+    if (++this.#answers <= FIRST_ANSWERS) {
+      this.#bestFirstMs = Math.min(this.#bestFirstMs, sample);
+      if (this.#answers === FIRST_ANSWERS) this.latencyMs = this.#bestFirstMs;
+      return;
+    }
     const known = this.#latencyIsOutdated ? undefined : this.latencyMs;
     this.latencyMs = known === undefined ? sample : known * Math.sqrt(Math.sqrt(sample / known));
     this.#latencyIsOutdated = false;

@@ -17,12 +17,14 @@ export function fetchThrough(
   const onFailure = (error: Error): void => void (failure = error);
   const dispatch: Dispatcher['dispatch'] = (options, handler) => {
     // After a redirect there may be no body any more.
-    const request = { ...options, body: options.body && (whole ?? options.body), onFailure };
+    const request = Object.assign({}, options, { body: options.body && (whole ?? options.body), onFailure });
     return dispatcher.dispatch(request, handler);
   };
-  return fetch(resource, { ...init, dispatcher: { dispatch } } as unknown as RequestInit).catch((error: unknown) => {
-    throw failure instanceof NestCloudError ? failure : withoutUrl(error, resource);
-  });
+  return fetch(resource, Object.assign({}, init, { dispatcher: { dispatch } }) as unknown as RequestInit).catch(
+    (error: unknown) => {
+      throw failure instanceof NestCloudError ? failure : withoutUrl(error, resource);
+    },
+  );
 }
 
 /** `fetch` makes a stream of every body, which could not be sent twice. Bytes are copied, as `fetch` promises. */

@@ -4,6 +4,7 @@ import { type HttpTarget, serviceTarget } from '../calls/http-target.js';
 const MAX_REMEMBERED = 4096;
 /** A URL cannot hold a port's name, so it goes before the host as in an SRV record: `_metrics._tcp.catalog`. */
 const SRV_NAME = /^_([a-z\d-]+)\._tcp\.(.+)$/;
+const PLAIN_URL = /^(https?:\/\/[a-z][a-z\d-]*)((?:\/(?!\.)[\w.~-]*)+(?:\?[\w.~=&%+,-]+)?)$/;
 const NAMED_PORT = /^(https?:\/\/)([\w.-]+):(\d*[a-z][a-z\d-]*)(?=[/?#]|$)/i;
 
 /** Turns `http://catalog:metrics/x`, which no URL parser takes, into the form that they do. */
@@ -11,7 +12,15 @@ export function withPortInHost(url: string): string {
   return url.replace(NAMED_PORT, '$1_$3._tcp.$2');
 }
 
-export function parseUrl(url: string | URL): URL {
+/** What `URL` would give, without its cost where the text needs no normalising. */
+export function splitUrl(url: string | URL): { origin: string; path: string } {
+  const plain = typeof url === 'string' ? PLAIN_URL.exec(url) : null;
+  if (plain) return { origin: plain[1]!, path: plain[2]! };
+  const { origin, pathname, search } = parseUrl(url);
+  return { origin, path: pathname + search };
+}
+
+function parseUrl(url: string | URL): URL {
   try {
     return typeof url === 'string' ? new URL(withPortInHost(url)) : url;
   } catch {
