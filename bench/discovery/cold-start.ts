@@ -77,3 +77,5 @@ console.log(JSON.stringify({ ms, mb: heapMb() - heapBefore, endpoints: found[0] 
 process.exit(0);
 process.exit(0);
 process.exit(0);
+process.exit(0);
+process.exit(0);

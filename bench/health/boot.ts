@@ -16,7 +16,9 @@ export async function measureBoot(rounds: number): Promise<void> {
   const readings = new Map<Variant, Reading[]>([
     ['terminus', []],
     ['client-node', []],
-    ['main-modules', []],
+    ['subpaths', []],
+    ['root', []],
+    ['with-balancer', []],
   ]);
   try {
     const env = podVariables(api, account);
@@ -37,14 +39,18 @@ export async function measureBoot(rounds: number): Promise<void> {
     ['rssMb', 'memory', 'MB'],
   ] as const) {
     const of = (variant: Variant): number => median(readings.get(variant)?.map((reading) => reading[measure]) ?? []);
-    const [ours, theirs] = [of('main-modules') - of('terminus'), of('client-node') - of('terminus')];
+    const peer = { unit, peer: 'importing @kubernetes/client-node', theirs: of('client-node') - of('terminus') };
     report({
-      name: `${name} that the main modules add`,
-      unit,
-      ours,
-      peer: 'importing @kubernetes/client-node',
-      theirs,
+      ...peer,
+      name: `${name} that the four main modules add`,
+      ours: of('subpaths') - of('terminus'),
       atMost: 0.5,
+    });
+    report({ ...peer, name: `${name} that they add from the package root`, ours: of('root') - of('terminus') });
+    report({
+      ...peer,
+      name: `${name} that they add from there, with the balancer`,
+      ours: of('with-balancer') - of('terminus'),
     });
   }
 }

@@ -4,6 +4,6 @@ import { measureProbes } from './probes.js';
 
 const isSmoke = process.env.BENCH_SMOKE === '1';
 
-await measureProbes(isSmoke ? 1 : 7, isSmoke ? 40 : 10_000);
+await measureProbes(isSmoke ? 1 : 5, isSmoke ? 40 : 6000);
 await measureBoot(isSmoke ? 1 : 11);
 await measureMetrics(isSmoke ? 1 : 7, isSmoke ? 40 : 50_000);

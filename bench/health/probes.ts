@@ -5,25 +5,24 @@ import { repeat, startSubject, type Subject } from './subject.js';
 /** The server's CPU for a readiness probe with a memory check and one other. One at a time, so that none is shared. */
 export async function measureProbes(rounds: number, probes: number): Promise<void> {
   progress('readiness probes');
-  const [health, terminus] = await Promise.all([startSubject('health'), startSubject('terminus')]);
+  const subjects = await Promise.all([startSubject('health'), startSubject('terminus'), startSubject('floor')]);
   for (const reconnects of [false, true]) {
-    const count = reconnects ? probes / 5 : probes;
-    const [ours, theirs]: [number[], number[]] = [[], []];
-    // The first round only warms up.
+    const samples = subjects.map((): number[] => []);
     for (let round = 0; round <= rounds; round++) {
-      ours.push(await cpuPerProbe(health, count, reconnects));
-      theirs.push(await cpuPerProbe(terminus, count, reconnects));
+      for (const [i, subject] of subjects.entries())
+        samples[i]?.push(await cpuPerProbe(subject, reconnects ? probes / 5 : probes, reconnects));
     }
-    report({
+    // The first round only warms up.
+    const [ours = NaN, terminus = NaN, floor = NaN] = samples.map((taken) => median(taken.slice(1)));
+    const row = {
       name: reconnects ? "a probe on a new connection, as the kubelet's" : 'a probe',
       unit: 'us of CPU',
-      ours: median(ours.slice(1)),
-      peer: 'a terminus controller',
-      theirs: median(theirs.slice(1)),
-      atMost: 0.5,
-    });
+      ours,
+    };
+    report({ ...row, peer: 'a terminus controller', theirs: terminus, atMost: 0.5 });
+    report({ ...row, peer: 'node:http and the checks alone', theirs: floor });
   }
-  await Promise.all([health.stop(), terminus.stop()]);
+  await Promise.all(subjects.map((subject) => subject.stop()));
 }
 
 async function cpuPerProbe(subject: Subject, count: number, reset: boolean): Promise<number> {

@@ -1,5 +1,6 @@
 import 'reflect-metadata';
-import { Controller, Get, Module, type ModuleMetadata } from '@nestjs/common';
+import type { Server, ServerResponse } from 'node:http';
+import { Controller, type DynamicModule, Get, Module, type ModuleMetadata } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import {
   HealthCheck,
@@ -9,6 +10,7 @@ import {
   MemoryHealthIndicator,
   TerminusModule,
 } from '@nestjs/terminus';
+import type * as Suite from 'nest-cloud-kubernetes';
 import type { Reading, Variant } from './subject.js';
 
 // The app under measurement, as a process of its own. It answers each message with a reading.
@@ -48,27 +50,46 @@ const variants: Record<Variant, () => Promise<ModuleMetadata>> = {
     });
     return { imports: [HealthModule.forRootAsync({ inject: [MemoryHealthIndicator], useFactory })] };
   },
-  // From the package's root, as users write it, and with the balancer beside the four.
-  'main-modules': async () => {
-    const { ConfigMapModule, DiscoveryModule, HealthModule, LoadBalancerModule, ProfileModule } =
-      await import('nest-cloud-kubernetes');
-    const config = ConfigMapModule.forRoot({ name: 'orders' });
-    return {
-      imports: [
-        ProfileModule.forRoot(),
-        config,
-        DiscoveryModule.forRoot(),
-        LoadBalancerModule.forRoot(),
-        HealthModule.forRoot(),
-      ],
-    };
+  floor: async () => terminus,
+  subpaths: async () => {
+    const libs = await Promise.all([
+      import('nest-cloud-kubernetes/profile'),
+      import('nest-cloud-kubernetes/config'),
+      import('nest-cloud-kubernetes/discovery'),
+      import('nest-cloud-kubernetes/health'),
+    ]);
+    return { imports: mainModules(Object.assign({}, ...libs)) };
+  },
+  root: async () => ({ imports: mainModules(await import('nest-cloud-kubernetes')) }),
+  'with-balancer': async () => {
+    const suite = await import('nest-cloud-kubernetes');
+    return { imports: [...mainModules(suite), suite.LoadBalancerModule.forRoot()] };
   },
 };
+
+function mainModules({ ProfileModule, ConfigMapModule, DiscoveryModule, HealthModule }: typeof Suite): DynamicModule[] {
+  return [
+    ProfileModule.forRoot(),
+    ConfigMapModule.forRoot({ name: 'orders' }),
+    DiscoveryModule.forRoot(),
+    HealthModule.forRoot(),
+  ];
+}
+
+/** node:http, the checks and JSON.stringify, with nothing else. */
+function answerBarely(server: Server, checks: HealthIndicatorFunction[]): void {
+  server.removeAllListeners('request').on('request', (_request, response: ServerResponse) => {
+    const results = checks.map(async (check) => (typeof check === 'function' ? check() : check));
+    void Promise.all(results).then((details) => response.end(JSON.stringify(details)));
+  });
+}
 
 class AppModule {}
 Module(await variants[process.argv[2] as Variant]())(AppModule);
 const app = await NestFactory.create(AppModule, { logger: ['error'] });
 await app.listen(0, '127.0.0.1');
+if (process.argv[2] === 'floor')
+  answerBarely(app.getHttpServer(), Object.values(checksOf(app.get(MemoryHealthIndicator))));
 const bootMs = performance.now();
 
 function sendReading(): void {

@@ -2,7 +2,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 
-export type Variant = 'terminus' | 'client-node' | 'health' | 'main-modules';
+export type Variant = 'terminus' | 'client-node' | 'health' | 'floor' | 'subpaths' | 'root' | 'with-balancer';
 
 export interface Reading {
   readonly port: number;
