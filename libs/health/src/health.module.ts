@@ -1,6 +1,7 @@
 import {
   type DynamicModule,
   Inject,
+  Logger,
   Module,
   type NestModule,
   type OnApplicationBootstrap,
@@ -8,7 +9,7 @@ import {
   type OnModuleInit,
   type Type,
 } from '@nestjs/common';
-import { ApplicationConfig, HttpAdapterHost } from '@nestjs/core';
+import { ApplicationConfig, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
 import { TerminusModule } from '@nestjs/terminus';
 import { Startup } from 'nest-cloud-kubernetes/core/internal';
 import { type AsyncOptions, configurableModule } from 'nest-cloud-kubernetes/environment/internal';
@@ -20,7 +21,8 @@ import { healthProviders, OPTIONS } from './providers.module.js';
 import { forEachHttpServer } from './http-servers.js';
 import { interceptProbes } from './management/intercept-probes.js';
 import { ManagementServer } from './management/management-server.js';
-import { createController, mountController } from './management/management.controller.js';
+import { createController } from './management/management.controller.js';
+import { ensureExclusionList, mountController } from './management/mount-controller.js';
 import { Router } from './management/router.js';
 import { Subject } from './subject.js';
 
@@ -53,14 +55,17 @@ export class HealthModule
     @Inject(Startup) private readonly startup: Startup,
     @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
     @Inject(ApplicationConfig) private readonly config: ApplicationConfig,
+    @Inject(ModulesContainer) private readonly modules: ModulesContainer,
   ) {
     super();
+    ensureExclusionList(config);
   }
 
   /** Nest calls this in an HTTP app only, after `setGlobalPrefix` and before it reads the routes. */
   configure(): void {
     this.startup.ownControllers.add(this.controller.type);
-    mountController(this.controller.type, this.router, this.config);
+    const { config, modules } = this;
+    mountController(this.controller.type, this.router, { config, modules }, new Logger('Management'));
     forEachHttpServer(this.host, (server) => interceptProbes(server, this.router));
   }
 

@@ -1,17 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import {
-  Controller,
-  Get,
-  Inject,
-  Post,
-  Req,
-  RequestMethod,
-  Res,
-  SetMetadata,
-  type Type,
-  VERSION_NEUTRAL,
-} from '@nestjs/common';
-import { type ApplicationConfig, HttpAdapterHost } from '@nestjs/core';
+import { Controller, Inject, Req, Res, SetMetadata, type Type, VERSION_NEUTRAL } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
 import { Startup } from 'nest-cloud-kubernetes/core/internal';
 import { headersOf } from './exchange.js';
 import { Router } from './router.js';
@@ -43,25 +32,4 @@ export function createController(): Type {
     }
   }
   return ManagementController;
-}
-
-/** Gives the controller its paths, and keeps the global prefix off them. */
-export function mountController(controller: Type, router: Router, config: ApplicationConfig): void {
-  const methods = controller.prototype as object;
-  const [reads, writes] = [router.appPaths('GET'), router.appPaths('POST')];
-  Get(reads)(methods, 'read', Object.getOwnPropertyDescriptor(methods, 'read')!);
-  Post(writes)(methods, 'write', Object.getOwnPropertyDescriptor(methods, 'write')!);
-
-  const unprefixed = (path: string, requestMethod: RequestMethod) => ({
-    path,
-    requestMethod,
-    pathRegex: new RegExp(`^${path.replaceAll('.', '\\.')}$`),
-  });
-  const options = config.getGlobalPrefixOptions();
-  const exclude = [
-    ...(options.exclude ?? []),
-    ...reads.map((path) => unprefixed(path, RequestMethod.GET)),
-    ...writes.map((path) => unprefixed(path, RequestMethod.POST)),
-  ];
-  config.setGlobalPrefixOptions({ ...options, exclude });
 }
