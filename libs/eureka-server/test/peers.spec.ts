@@ -12,9 +12,10 @@ const QUICK = { registrySyncRetries: 1, peerProbeInterval: 100 };
 
 /** Answers as a Java peer does, and records the items that it is sent. */
 async function javaPeer(answer: (item: any) => object = () => ({ statusCode: 200 })) {
-  const peer = { items: [] as any[], status: 200, url: '' };
+  const peer = { items: [] as any[], instances: [] as object[], status: 200, url: '' };
   const server = createServer((request, response) => {
-    if (request.method === 'GET') return void response.end('{"applications":{"application":[]}}');
+    const application = [{ name: 'A', instance: peer.instances }];
+    if (request.method === 'GET') return void response.end(JSON.stringify({ applications: { application } }));
     void readJson(request).then(({ replicationList }: any) => {
       if (peer.status === 200) peer.items.push(...replicationList);
       response.writeHead(peer.status).end(JSON.stringify({ responseList: replicationList.map(answer) }));
@@ -107,6 +108,38 @@ test('items are judged one by one; a late cancel and a lost override do no harm'
   expect((await json('apps/a/1')).instance.status).toBe('UP');
   await batch([{ ...beat, lastDirtyTimestamp: 5 }]);
   expect((await json('apps/a/1')).instance).toMatchObject({ status: 'DOWN', overriddenStatus: 'DOWN' });
+});
+
+test("a peer's late registration does not revive a cancelled instance, but a new one counts", async () => {
+  const { register, status, batch, ids } = await startRegistry();
+  const copy = (id: string, lastDirtyTimestamp: number, registrationTimestamp = 1) => ({
+    action: 'Register',
+    instanceInfo: instance('a', id, { lastDirtyTimestamp, leaseInfo: { registrationTimestamp } }),
+  });
+  await register('a', 'known', { lastDirtyTimestamp: 5 });
+  await status('DELETE', 'apps/a/known');
+  await status('DELETE', 'apps/a/unheard');
+  await batch([{ action: 'Cancel', appName: 'A', id: 'overtaken', lastDirtyTimestamp: 5 }]);
+  await batch(['known', 'unheard', 'overtaken'].map((id) => copy(id, 5)));
+  expect(await ids()).toEqual([]);
+  await batch([copy('known', 6), copy('overtaken', 5, Date.now() + 1000)]);
+  await register('a', 'unheard', { lastDirtyTimestamp: 5 });
+  expect(await ids()).toEqual(['known', 'overtaken', 'unheard']);
+});
+
+test('a cancel that reaches a node while it fills outlasts the copy, and goes on to the peers', async () => {
+  const peer = await javaPeer();
+  peer.status = 503;
+  peer.instances = ['gone', 'kept'].map((id) => instance('a', id, { lastDirtyTimestamp: 5 }));
+  const { status, ids } = await startRegistry({
+    ...peer.options,
+    registrySyncRetries: 1000,
+    registrySyncRetryWaitMs: 50,
+  });
+  expect(await status('DELETE', 'apps/a/gone')).toBe(404);
+  peer.status = 200;
+  expect(await ids()).toEqual(['kept']);
+  await eventually(() => expect(peer.items).toMatchObject([{ action: 'Cancel', id: 'gone' }]));
 });
 
 test('a node that is still filling takes writes, but gives no list', async () => {

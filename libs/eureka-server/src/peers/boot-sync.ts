@@ -48,7 +48,7 @@ async function adopt(instances: readonly InstanceInfo[], { registry, settings, l
     // Each node bridges for itself.
     if (isBridged(info)) continue;
     try {
-      registry.register(info, info.lastUpdatedTimestamp > newsSince);
+      registry.adopt(info, info.lastUpdatedTimestamp > newsSince);
       count++;
     } catch (error) {
       log.warn(`An instance of a peer's registry was refused: ${messageOf(error)}`);

@@ -35,26 +35,31 @@ export class Commands {
   ) {}
 
   execute(command: Command, fromPeer: boolean): Outcome {
-    if (command.instance) this.registry.register(command.instance);
+    if (command.action === 'Cancel') return this.#cancel(command, fromPeer);
+    if (command.instance && fromPeer) this.registry.adopt(command.instance);
+    else if (command.instance) this.registry.register(command.instance);
     const lease = this.registry.leaseOf(command.app, command.id);
     if (!lease) return REGISTER_AGAIN;
     const outcome = this.#apply(command, lease, fromPeer);
-    if (fromPeer || outcome !== DONE) return outcome;
-    const isCancel = command.action === 'Cancel';
-    this.replicate(isCancel ? { ...command, lastDirtyTimestamp: lease.info.lastDirtyTimestamp } : command);
+    if (!fromPeer && outcome === DONE) this.replicate(command);
     return outcome;
+  }
+
+  /** It counts even without a lease, since it may have overtaken the registration on its way from a peer. */
+  #cancel(command: Command, fromPeer: boolean): Outcome {
+    const { app, id } = command;
+    const held = this.registry.leaseOf(app, id)?.info;
+    const stated = fromPeer ? command.lastDirtyTimestamp : undefined;
+    const lastDirtyTimestamp = stated ?? held?.lastDirtyTimestamp ?? Date.now();
+    this.registry.cancel(app, id, lastDirtyTimestamp);
+    if (!fromPeer) this.replicate({ ...command, lastDirtyTimestamp });
+    return held ? DONE : REGISTER_AGAIN;
   }
 
   #apply(command: Command, lease: Lease, fromPeer: boolean): Outcome {
     const { action, status = 'UNKNOWN', lastDirtyTimestamp } = command;
     const { info } = lease;
     if (action === 'Heartbeat') return this.#renew(command, lease, fromPeer);
-    if (action === 'Cancel') {
-      // A cancel that waited out a partition must not remove a later registration.
-      const isOutdated = fromPeer && (lastDirtyTimestamp ?? Infinity) < info.lastDirtyTimestamp;
-      if (!isOutdated) this.registry.remove(lease, 'cancelled');
-      return DONE;
-    }
     lease.renewedAt = performance.now();
     if (action === 'StatusUpdate' && status !== info.status)
       this.registry.setStatus(lease, status, status, lastDirtyTimestamp);

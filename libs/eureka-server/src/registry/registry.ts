@@ -1,6 +1,7 @@
 import { NestCloudError } from 'nest-cloud-kubernetes/core';
 import { type InstanceInfo, type InstanceStatus, keyOf } from 'nest-cloud-kubernetes/eureka/internal';
 import type { ServerSettings } from '../settings.js';
+import { Cancellations } from './cancellations.js';
 import type { Catalog } from './catalog.js';
 import { Lease } from './lease.js';
 import { checkSize } from './limits.js';
@@ -8,11 +9,14 @@ import { checkSize } from './limits.js';
 /** The leases of registered instances, and the rules by which their records change. */
 export class Registry {
   readonly leases = new Map<string, Lease>();
+  readonly #cancellations: Cancellations;
 
   constructor(
     readonly catalog: Catalog,
     private readonly limits: ServerSettings['limits'],
-  ) {}
+  ) {
+    this.#cancellations = new Cancellations(limits.instances);
+  }
 
   leaseOf(app: string, id: string): Lease | undefined {
     return this.leases.get(keyOf(app, id));
@@ -29,8 +33,23 @@ export class Registry {
     const newest = stored && stored.lastDirtyTimestamp > incoming.lastDirtyTimestamp ? stored : incoming;
     const info = asRegistered(newest, stored);
     this.leases.set(keyOf(info.app, info.id), new Lease(info));
+    this.#cancellations.forget(info.app, info.id);
     if (isNews) this.catalog.publish(info, 'registered');
     else this.catalog.load(info);
+  }
+
+  /** Registers a peer's record, unless the instance has been cancelled since. */
+  adopt(copy: InstanceInfo, isNews = true): void {
+    if (!this.#cancellations.covers(copy)) this.register(copy, isNews);
+  }
+
+  /** Ends the registrations up to `dirtyTimestamp`: the one here, and any that a peer has yet to send. */
+  cancel(app: string, id: string, dirtyTimestamp: number): void {
+    const lease = this.leaseOf(app, id);
+    // A cancel that waited out a partition must not remove a later registration.
+    if (lease && lease.info.lastDirtyTimestamp > dirtyTimestamp) return;
+    this.#cancellations.add(app, id, dirtyTimestamp);
+    if (lease) this.remove(lease, 'cancelled');
   }
 
   remove({ info }: Lease, cause: 'cancelled' | 'evicted'): void {
