@@ -17,8 +17,8 @@ spec:
         app: provider
     spec:
       serviceAccountName: provider
-      # Longer than the graceful shutdown: 5 s of serving on, then up to 20 s for running requests.
-      terminationGracePeriodSeconds: 30
+      # Longer than the graceful shutdown: 5 s of serving on (35 s with Eureka), then up to 20 s for running requests.
+      terminationGracePeriodSeconds: 60
       securityContext:
         runAsNonRoot: true
         seccompProfile:
