@@ -1,9 +1,11 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import {
   Availability,
   DiscoveryClient,
   DiscoveryModule,
+  Environment,
   KubernetesModule,
   ServiceRegistry,
 } from 'nest-cloud-kubernetes';
@@ -94,6 +96,33 @@ describe('registering', () => {
     expect([hook!.delayMs, await registry.ids()]).toEqual([35_000, []]);
   });
 
+  test('is not resumed by hand once the drain has begun', async () => {
+    const registry = await startRegistry();
+    const { app, contributions } = await startClient(registry.url);
+    await eventually(() => expect(app.get(ServiceRegistry).registered).toBe(true));
+    await contributions.drainHooks[0]!.onDrain();
+    await app.get(ServiceRegistry).register();
+    expect(await registry.ids()).toEqual([]);
+  });
+
+  test.each(['provider', 'consumer'])(
+    "the %s's pod is given the time for that drain, and 20 s for requests",
+    (name) => {
+      const manifest = readFileSync(new URL(`../../../k8s/${name}/deployment.yaml`, import.meta.url), 'utf8');
+      expect(Number(/terminationGracePeriodSeconds: (\d+)/.exec(manifest)?.[1])).toBeGreaterThan(35 + 20);
+    },
+  );
+
+  test('under an edited host replaces the earlier record', async () => {
+    const registry = await startRegistry();
+    const folder = useProcess({ files: { 'application.yaml': 'eureka.instance.hostname: one' } });
+    const { app, port } = await startClient(registry.url);
+    await eventually(async () => expect(await registry.ids()).toEqual([`one:orders:${port}`]));
+    writeFileSync(join(folder, 'application.yaml'), 'eureka.instance.hostname: two');
+    await app.get(Environment).refresh();
+    await eventually(async () => expect(await registry.ids()).toEqual([`two:orders:${port}`]));
+  });
+
   test("takes a Java team's file and variables as they are", async () => {
     const registry = await startRegistry();
     const yaml = `
@@ -145,7 +174,7 @@ describe('discovering', () => {
 
   test('keeps the last good copy through an outage, and notices by the hash what it missed', async () => {
     const first = await startRegistry();
-    await first.register('catalog', 'old');
+    await first.register('catalog', 'old', { leaseInfo: { renewalIntervalInSecs: 1 } });
     const { discovery, found, health, fetches } = await startClient(first.url, READER);
     await eventually(async () => expect(await found('catalog')).toEqual(['old']));
     await first.close();
@@ -154,6 +183,37 @@ describe('discovering', () => {
     await (await startRegistry({}, { port: first.port })).register('catalog', 'new');
     await eventually(async () => expect(await found('catalog')).toEqual(['new']));
     expect(fetches('full')).toBeGreaterThan(1);
+  });
+
+  test.each([false, true])('keeps what a restarted registry has forgotten (disableDelta: %s)', async (disableDelta) => {
+    const first = await startRegistry();
+    for (const id of ['1', '2', '3']) await first.register('catalog', id);
+    const { discovery, found } = await startClient(first.url, { client: { ...READER.client, disableDelta } });
+    await eventually(async () => expect(await found('catalog')).toEqual(['1', '2', '3']));
+    await first.close();
+    const second = await startRegistry({}, { port: first.port });
+    const isSeen = async (app: string) => {
+      await second.register(app, app);
+      await eventually(async () => expect(await found(app)).toEqual([app]));
+    };
+    await isSeen('early');
+    expect([await found('catalog'), (await discovery.getState('catalog')).stale]).toEqual([['1', '2', '3'], true]);
+    await second.register('catalog', '1');
+    await isSeen('later');
+    expect(await found('catalog')).toEqual(['1', '2', '3']);
+    await second.status('DELETE', 'apps/catalog/1');
+    await eventually(async () => expect(await found('catalog')).toEqual(['2', '3']));
+    for (const id of ['2', '3']) await second.register('catalog', id);
+    await eventually(async () => expect((await discovery.getState('catalog')).stale).toBe(false));
+  });
+
+  test('drops at once what leaves a registry that has no deltas', async () => {
+    const registry = await startRegistry({ disableDelta: true });
+    for (const app of ['stays', 'leaves']) await registry.register(app, '1');
+    const { found } = await startClient(registry.url, READER);
+    await eventually(async () => expect(await found('leaves')).toEqual(['1']));
+    await registry.status('DELETE', 'apps/leaves/1');
+    await eventually(async () => expect(await found('leaves')).toEqual([]));
   });
 
   test('fetches in full from a server that has no deltas', async () => {

@@ -11,6 +11,7 @@ import {
   type ServiceState,
 } from 'nest-cloud-kubernetes/core/internal';
 import { concat, distinctUntilChanged, firstValueFrom, type Observable, of, scan } from 'rxjs';
+import { keyOf } from '../wire/instance-info.js';
 import type { RegistryFetcher } from './registry-fetcher.js';
 import { toServiceInstance } from './service-instances.js';
 
@@ -62,7 +63,8 @@ export class EurekaBackend implements DiscoveryBackend {
     const registered = [...(copy.named(query.serviceId) ?? [])];
     const usable = registered.filter(({ status }) => status === 'UP' || !this.options.onlyUp);
     const found = usable.flatMap((info) => toServiceInstance(info, query) ?? []);
-    const stale = failure !== undefined;
+    const hasPresumed = copy.presumed.size > 0 && registered.some(({ app, id }) => copy.presumed.has(keyOf(app, id)));
+    const stale = failure !== undefined || hasPresumed;
     if (found.length === 0) return { ...absence(query, registered.length, usable.length), stale };
     return { instances: keepingIdentity(found, before), stale, caller: { zone: this.options.zone } };
   }

@@ -1,5 +1,5 @@
 import { TimeSlice } from '../time-slice.js';
-import { type InstanceInfo, keyOf, vipsOf } from '../wire/instance-info.js';
+import { type InstanceInfo, type InstanceStatus, keyOf, vipsOf } from '../wire/instance-info.js';
 import type { Applications } from '../wire/read-applications.js';
 import { StatusCounts } from '../wire/status-counts.js';
 
@@ -7,6 +7,8 @@ type Index = Map<string, Set<InstanceInfo>>;
 
 /** The client's copy of a registry. */
 export class RegistryCopy {
+  /** Found like the others, but not listed by the server, and so not in the hash. */
+  readonly presumed = new Map<string, { readonly info: InstanceInfo; readonly until: number }>();
   readonly #instances = new Map<string, InstanceInfo>();
   readonly #byApp: Index = new Map();
   readonly #byVip: Index = new Map();
@@ -43,15 +45,52 @@ export class RegistryCopy {
     for (const info of instances)
       changes.set(keyOf(info.app, info.id), info.actionType === 'DELETED' ? undefined : info);
     const expected = new StatusCounts(this.#counts);
-    for (const [key, info] of changes) expected.move(this.#instances.get(key)?.status, info?.status);
+    for (const [key, info] of changes) expected.move(this.#listedStatus(key), info?.status);
     if (expected.hashCode !== hashCode) return false;
     for (const [key, info] of changes) this.#set(key, info);
     return true;
   }
 
+  /** What the server listed in an earlier copy: the instances that this one lacks, and how many it has unchanged. */
+  async comparedWith(earlier: RegistryCopy): Promise<{ missing: InstanceInfo[]; unchanged: number }> {
+    const slice = new TimeSlice();
+    const missing: InstanceInfo[] = [];
+    let unchanged = 0;
+    for (const [key, info] of earlier.#instances) {
+      if (slice.isSpent) await slice.next();
+      if (earlier.presumed.has(key)) continue;
+      const now = this.#instances.get(key);
+      if (!now) missing.push(info);
+      else if (now.lastDirtyTimestamp === info.lastDirtyTimestamp) unchanged++;
+    }
+    return { missing, unchanged };
+  }
+
+  /** Holds an instance that the server does not list, until it says something of it or the time is up. */
+  presume(info: InstanceInfo, until: number): void {
+    const key = keyOf(info.app, info.id);
+    if (this.#instances.has(key)) return;
+    this.presumed.set(key, { info, until });
+    this.#index(key, info);
+  }
+
+  dropOverdue(): void {
+    const now = performance.now();
+    for (const [key, { until }] of this.presumed) if (until <= now) this.#set(key, undefined);
+  }
+
+  #listedStatus(key: string): InstanceStatus | undefined {
+    return this.presumed.has(key) ? undefined : this.#instances.get(key)?.status;
+  }
+
   #set(key: string, info: InstanceInfo | undefined): void {
+    this.#counts.move(this.#listedStatus(key), info?.status);
+    this.presumed.delete(key);
+    this.#index(key, info);
+  }
+
+  #index(key: string, info: InstanceInfo | undefined): void {
     const before = this.#instances.get(key);
-    this.#counts.move(before?.status, info?.status);
     if (before) for (const [index, name] of this.#placesOf(before)) remove(index, name, before);
     if (!info) return void this.#instances.delete(key);
     this.#instances.set(key, info);

@@ -5,6 +5,7 @@ import type { ClientSettings } from '../settings.js';
 import { segment } from '../transport/eureka-http.js';
 import type { ServerList } from '../transport/server-list.js';
 import { type Applications, readApplications } from '../wire/read-applications.js';
+import { keepForgotten } from './forgotten.js';
 import { RegistryCopy } from './registry-copy.js';
 
 // The hash only counts statuses, so it misses one instance replacing another. Hence a full fetch whenever a change
@@ -50,7 +51,10 @@ export class RegistryFetcher {
 
   async #attempt(signal: AbortSignal): Promise<boolean> {
     try {
-      if (!(await this.#fetchDelta())) await this.#fetchAll();
+      const delta = await this.#fetchDelta();
+      if (delta && this.servers.currentUrl === this.#source && this.copy?.apply(delta)) this.counts.delta++;
+      else await this.#fetchAll(delta);
+      this.copy?.dropOverdue();
       if (this.failure) this.log.log(`Fetching the registry works again, from ${this.#source}`);
       this.#fetchedAt = performance.now();
       this.failure = undefined;
@@ -64,22 +68,21 @@ export class RegistryFetcher {
     return this.failure === undefined;
   }
 
-  async #fetchDelta(): Promise<boolean> {
+  async #fetchDelta(): Promise<Applications | undefined> {
     const { disableDelta, registryRefreshSingleVipAddress } = this.settings;
-    if (!this.copy || disableDelta || registryRefreshSingleVipAddress) return false;
+    if (!this.copy || disableDelta || registryRefreshSingleVipAddress) return undefined;
     const now = performance.now();
-    if (now - this.#fetchedAt > MAX_DELTA_GAP_MS || now > this.#copyExpiresAt) return false;
-    const delta = await this.#get('apps/delta', 403, 404);
-    if (!delta || this.servers.currentUrl !== this.#source || !this.copy.apply(delta)) return false;
-    this.counts.delta++;
-    return true;
+    if (now - this.#fetchedAt > MAX_DELTA_GAP_MS || now > this.#copyExpiresAt) return undefined;
+    return this.#get('apps/delta', 403, 404);
   }
 
-  async #fetchAll(): Promise<void> {
+  async #fetchAll(delta: Applications | undefined): Promise<void> {
     const vip = this.settings.registryRefreshSingleVipAddress;
     const registry = await this.#get(vip ? `vips/${segment(vip)}` : 'apps/');
     this.#source = this.servers.currentUrl;
-    this.copy = await RegistryCopy.of(registry?.instances ?? []);
+    const copy = await RegistryCopy.of(registry?.instances ?? []);
+    if (this.copy) await keepForgotten(this.copy, copy, { delta, afterOutage: this.failure !== undefined });
+    this.copy = copy;
     this.#copyExpiresAt = performance.now() + MEAN_COPY_LIFE_MS * (0.5 + Math.random());
     this.counts.full++;
   }

@@ -61,7 +61,7 @@ export class Announcer implements DrainHook {
 
   async #leave(): Promise<void> {
     const { instance } = this.registration;
-    if (this.context.client.shouldUnregisterOnShutdown) await this.registration.deregister();
+    if (this.context.client.shouldUnregisterOnShutdown) await this.registration.leave();
     else if (instance) await this.registration.announce({ ...instance, status: 'DOWN' });
   }
 

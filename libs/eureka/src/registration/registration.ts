@@ -16,6 +16,7 @@ export class Registration extends ServiceRegistry {
   wasAnnounced = false;
   #wanted: InstanceInfo | undefined;
   #withdrawn = false;
+  #isLeaving = false;
   /** What the server confirmed. */
   #held: InstanceInfo | undefined;
   /** What it may hold, since a call that failed may still have arrived. */
@@ -41,8 +42,15 @@ export class Registration extends ServiceRegistry {
 
   /** Undoes `deregister()`. An app that has not yet been ready is registered once it is. */
   register(): Promise<void> {
+    if (this.#isLeaving) return Promise.resolve();
     this.#withdrawn = false;
     return this.#inTurn();
+  }
+
+  /** Deregisters for good: `register()` must not bring callers back to a process that is about to end. */
+  leave(): Promise<void> {
+    this.#isLeaving = true;
+    return this.deregister();
   }
 
   deregister(): Promise<void> {
@@ -92,8 +100,10 @@ export class Registration extends ServiceRegistry {
       this.#held = undefined;
       this.#wanted = this.#stamped(this.#wanted);
     }
-    if (this.#withdrawn) await this.#cancel();
-    else if (this.#wanted) await this.#send(this.#wanted);
+    // An edit of the host, the port or the id would leave the earlier record listed.
+    const isRenamed = this.#offered && this.#offered.id !== this.#wanted?.id;
+    if (this.#withdrawn || isRenamed) await this.#cancel();
+    if (!this.#withdrawn && this.#wanted) await this.#send(this.#wanted);
   }
 
   async #send(info: InstanceInfo): Promise<void> {
