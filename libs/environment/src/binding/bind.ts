@@ -6,7 +6,7 @@ import type { Snapshot } from '../properties/snapshot.js';
 import { Binder, type Stray } from './binder.js';
 import { configError } from './config-error.js';
 import { Cursor, isPlainObject } from './cursor.js';
-import { inferShape } from './infer-shape.js';
+import { type Attempt, inferShape } from './infer-shape.js';
 import type { Shape } from './shape.js';
 import { declaredShape, validate } from './validate.js';
 
@@ -33,12 +33,13 @@ export function bind<T>(
   previous?: Bound<T>,
 ): Bound<T> {
   const cursors = cursorsUnder(snapshot, prefix, options);
-  const inputFor = (shape: Shape, binder = new Binder(snapshot)): unknown => {
-    const input = binder.value(shape, cursors, []);
-    return input === undefined && validate(schema, undefined).issues ? binder.emptyGroup(shape, []) : input;
+  const attempt = (shape: Shape, binder = new Binder(snapshot)): Attempt => {
+    const value = binder.value(shape, cursors, []);
+    const input = value === undefined && validate(schema, undefined).issues ? binder.emptyGroup(shape, []) : value;
+    return { input, problems: binder.problems };
   };
   const binder = new Binder(snapshot);
-  const input = inputFor(declaredShape(schema) ?? inferShape(schema, inputFor), binder);
+  const { input } = attempt(declaredShape(schema) ?? inferShape(schema, attempt), binder);
   const isSound = binder.problems.length === 0;
   if (isSound && previous && isDeepStrictEqual(previous.input, input)) return { ...previous, unused: binder.unused };
 

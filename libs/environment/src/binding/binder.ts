@@ -49,7 +49,8 @@ export class Binder {
   value(shape: Shape, given: readonly Cursor[], path: Path): unknown {
     const hasOptions = given[0]?.rank === -1;
     const cursors = hasOptions ? given.flatMap((cursor) => cursor.unfold(shape)) : given;
-    const usable = cursors.filter((cursor) => this.#fits(cursor, shape, path));
+    const fitting = cursors.filter((cursor) => this.#fits(cursor, shape, path));
+    const usable = shape.open ? withoutLongerVariables(fitting) : fitting;
     const top = usable.at(-1);
     if (!top) {
       this.#refuseMisfit(shape, cursors, path);
@@ -175,6 +176,16 @@ export class Binder {
     for (const cursor of cursors) cursor.enterFields(shape, enter);
     return top && (top.entry ? this.snapshot.valueOf(top.entry).text.trim() : String(top.option));
   }
+}
+
+/** Where no type says what is wanted, DB_URL_FILE must not turn the written value `db.url` into a group. */
+function withoutLongerVariables(cursors: Cursor[]): Cursor[] {
+  const isWritten = cursors.some(
+    ({ next, isVariable, entry }) => next === undefined && !isVariable && entry?.property.value,
+  );
+  return isWritten
+    ? cursors.filter(({ next, isVariable }) => !isVariable || next === undefined || isIndex(next))
+    : cursors;
 }
 
 function lettersOf(name: string): string {

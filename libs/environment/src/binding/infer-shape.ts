@@ -1,33 +1,46 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { idOf, type Path } from '../properties/key.js';
+import type { Problem } from './binder.js';
 import { isPlainObject } from './cursor.js';
 import { type JsonSchema, Shape } from './shape.js';
 import { validate } from './validate.js';
 
 const GUESSES: readonly JsonSchema[] = [
+  // Leaves out the variables whose names only start like the key.
+  { type: 'string' },
   { type: 'number' },
   { type: 'boolean' },
   { type: 'array', items: { type: 'string' } },
   { type: 'array', items: { type: 'number' } },
+  { type: 'array', items: { type: 'boolean' } },
   { type: 'object' },
   // Nothing helped: the text is passed on for the schema to refuse.
   {},
 ];
 const MAX_ROUNDS = 64;
 
+/** What the binder makes of the keys under one shape. */
+export interface Attempt {
+  readonly input: unknown;
+  readonly problems: readonly Problem[];
+}
+
 /**
  * The shape of a schema that declares none, found by trial: the keys are those that it reads from its input, and
  * where it refuses a text, the next type is tried.
  */
-export function inferShape(schema: StandardSchemaV1, inputFor: (shape: Shape) => unknown): Shape {
+export function inferShape(schema: StandardSchemaV1, attempt: (shape: Shape) => Attempt): Shape {
   const root = new Trial();
   for (let round = 0; ; round++) {
     const json = root.toJsonSchema();
     const shape = new Shape([json], json);
-    const { issues = [] } = validate(schema, root.spyOn(inputFor(shape)));
+    const { input, problems } = attempt(shape);
+    const { issues = [] } = validate(schema, root.spyOn(input));
     // Issues count only once the keys are known, and each place gets one new guess in a round.
     if (JSON.stringify(root.toJsonSchema()) === JSON.stringify(json)) {
-      const refused = new Set(issues.map(({ path }) => root.at(path)));
+      // A text that does not fit a guess is left out of the input, which the schema of an optional key would accept.
+      const misfits = [...issues.filter((issue) => !issue.hasRightType), ...problems];
+      const refused = new Set(misfits.map(({ path }) => root.at(path)));
       if ([...refused].filter((trial) => trial.guessAgain()).length === 0) return shape;
     }
     if (round === MAX_ROUNDS) return shape;

@@ -6,6 +6,8 @@ import { type JsonSchema, Shape } from './shape.js';
 export interface Issue {
   readonly path: Path;
   readonly message: string;
+  /** Whether the value is known to have the right type, and to break only a rule. Valibot says so. */
+  readonly hasRightType?: boolean;
 }
 
 /** Runs a schema. A transform that throws is an issue like any other. */
@@ -32,7 +34,11 @@ export function validate<T>(
     return typeof key === 'number' ? key : String(key);
   };
   return {
-    issues: Array.from(result.issues, ({ path = [], message }) => ({ path: Array.from(path, partOf), message })),
+    issues: Array.from(result.issues, (issue) => ({
+      path: Array.from(issue.path ?? [], partOf),
+      message: issue.message,
+      hasRightType: 'kind' in issue && issue.kind === 'validation',
+    })),
   };
 }
 
