@@ -24,6 +24,11 @@ describe('active profiles', () => {
       ['a', 'b', 'p', 'q', 'kubernetes'],
     ],
     [
+      'active in a file, above kubernetes',
+      { files: { 'application.yaml': 'spring.profiles: {active: prod, include: a}' }, env: IN_POD },
+      ['a', 'kubernetes', 'prod'],
+    ],
+    [
       'groups, depth first, with a cycle',
       { files: { 'application.yaml': 'nest.profiles: {active: "p,x", group: {p: [a, b], a: "c, p"}}' } },
       ['p', 'a', 'c', 'b', 'x'],

@@ -8,12 +8,15 @@ import { PROFILE_NAME } from './expression.js';
 
 const ACTIVATING_KEY = /^nest\.profiles\.(active|include|default|group)(\.|$)/;
 
-/** The active profiles, lowest first: `include`, `active`, then `kubernetes`; or else `default`. Groups are expanded. */
+/** The active profiles, lowest first: `include`, then `active` and `kubernetes`; or else `default`. Groups are expanded. */
 export function activeProfiles(snapshot: Snapshot, onKubernetes: boolean): string[] {
+  const active = highestList(snapshot, 'nest.profiles.active');
+  const platform = onKubernetes ? ['kubernetes'] : [];
+  // Spring adds `kubernetes` after reading variables and arguments, and before reading files. Only files have lines.
+  const isFromFile = itemsOf(snapshot, 'nest.profiles.active').at(-1)?.property.line !== undefined;
   const chosen = [
     ...namesIn(snapshot, itemsOf(snapshot, 'nest.profiles.include')),
-    ...highestList(snapshot, 'nest.profiles.active'),
-    ...(onKubernetes ? ['kubernetes'] : []),
+    ...(isFromFile ? [...platform, ...active] : [...active, ...platform]),
   ];
   if (chosen.length === 0) chosen.push(...highestList(snapshot, 'nest.profiles.default'));
   if (chosen.length === 0) chosen.push('default');
