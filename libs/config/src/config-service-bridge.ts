@@ -1,4 +1,4 @@
-import { bindLike, type LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
+import type { LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
 
 export interface ConfigServiceLike {
   get(key: unknown, ...rest: unknown[]): unknown;
@@ -20,9 +20,7 @@ export function readThrough(service: ConfigServiceLike, environment: LayeredEnvi
     const origin = environment.origin(key);
     // It reads variables itself, and may have validated and converted them.
     const isOnlyVariable = origin?.source.startsWith('variable ') && origin.overrides.length === 0;
-    return (isOnlyVariable && own !== undefined) || !environment.snapshot.hasUnder(key)
-      ? undefined
-      : bindLike(environment.snapshot, key, own);
+    return isOnlyVariable && own !== undefined ? undefined : environment.getLike(key, own);
   };
 
   service.get = (key, ...rest) => {

@@ -1,6 +1,8 @@
+import { inspect } from 'node:util';
 import { type FactoryProvider, type InjectionToken, Logger } from '@nestjs/common';
-import { type ConfigDefinition, LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
-import { Refreshable } from './refreshable.js';
+import { messageOf } from 'nest-cloud-kubernetes/core/internal';
+import { type ConfigDefinition, LayeredEnvironment, redact } from 'nest-cloud-kubernetes/environment/internal';
+import { type Built, Refreshable } from './refreshable.js';
 
 export interface RefreshableOptions<Config, T> {
   /** Injects a `Live<T>`. */
@@ -25,10 +27,29 @@ export function refreshable<Config, T>(options: RefreshableOptions<Config, T>): 
         environment.bind(config),
         {
           title: typeof provide === 'function' ? provide.name : String(provide),
-          create: (value) => options.useFactory(value, ...injected),
-          close: (value) => options.close?.(value),
+          build: (value) => build(options, value, injected, environment),
         },
         environment.redacting(new Logger('Config')),
       ),
   };
+}
+
+/** Errors are masked with the Secrets of this moment, which are no longer current by the time the value is closed. */
+async function build<Config, T>(
+  options: RefreshableOptions<Config, T>,
+  config: Config,
+  injected: never[],
+  { snapshot }: LayeredEnvironment,
+): Promise<Built<T>> {
+  const masking = async <R>(action: () => R | Promise<R>): Promise<R> => {
+    try {
+      return await action();
+    } catch (error) {
+      // Nest prints all of an error that stops the boot.
+      const printed = `${messageOf(error)} ${inspect(error)}`;
+      throw redact(snapshot, printed) === printed ? error : new Error(redact(snapshot, messageOf(error)));
+    }
+  };
+  const value = await masking(() => options.useFactory(config, ...injected));
+  return { value, close: () => masking(() => options.close?.(value)) };
 }

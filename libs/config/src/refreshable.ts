@@ -2,16 +2,20 @@ import { inspect } from 'node:util';
 import { backoffMs, guarded, type Live, type Log, messageOf } from 'nest-cloud-kubernetes/core/internal';
 import { type Observable, Subject } from 'rxjs';
 
+export interface Built<T> {
+  readonly value: T;
+  close(): Promise<unknown>;
+}
+
 export interface Recipe<Config, T> {
   readonly title: string;
-  create(config: Config): T | Promise<T>;
-  close(value: T): unknown;
+  build(config: Config): Promise<Built<T>>;
 }
 
 // A new password often reaches the app a moment before it reaches the database.
 const RETRY = { initialMs: 1000, maxMs: 60_000 };
 
-/** Something built from a config, and built again when that changes. One build runs at a time. */
+/** Something built from a config, and built again when that changes. A build may hang, so nothing waits for one. */
 export class Refreshable<Config, T> implements Live<T> {
   value: T;
   readonly #changes = new Subject<T>();
@@ -20,7 +24,7 @@ export class Refreshable<Config, T> implements Live<T> {
   readonly #log: Log;
   readonly #closing = new Set<Promise<unknown>>();
   #builtFrom: Config;
-  #building: Promise<void> = Promise.resolve();
+  #built: Built<T>;
   #retry: NodeJS.Timeout | undefined;
   #failures = 0;
   #closed = false;
@@ -31,18 +35,19 @@ export class Refreshable<Config, T> implements Live<T> {
     log: Log,
   ): Promise<Refreshable<Config, T>> {
     const builtFrom = config.value;
-    return new Refreshable(config, recipe, log, builtFrom, await recipe.create(builtFrom));
+    return new Refreshable(config, recipe, log, builtFrom, await recipe.build(builtFrom));
   }
 
-  private constructor(config: Live<Config>, recipe: Recipe<Config, T>, log: Log, builtFrom: Config, value: T) {
-    this.value = value;
+  private constructor(config: Live<Config>, recipe: Recipe<Config, T>, log: Log, builtFrom: Config, built: Built<T>) {
+    this.value = built.value;
+    this.#built = built;
     this.#config = config;
     this.#recipe = recipe;
     this.#log = log;
     this.#builtFrom = builtFrom;
-    config.changes.subscribe(() => this.#enqueue());
+    config.changes.subscribe(() => void this.#rebuild());
     // The config may have changed during the first build.
-    this.#enqueue();
+    void this.#rebuild();
   }
 
   get stale(): boolean {
@@ -58,8 +63,7 @@ export class Refreshable<Config, T> implements Live<T> {
     if (this.#closed) return;
     this.#closed = true;
     clearTimeout(this.#retry);
-    await this.#building;
-    this.#retire(this.value);
+    this.#retire(this.#built);
     await Promise.all(this.#closing);
     this.#changes.complete();
   }
@@ -72,33 +76,37 @@ export class Refreshable<Config, T> implements Live<T> {
     return `Refreshable { stale: ${this.stale} }`;
   }
 
-  #enqueue(): void {
-    clearTimeout(this.#retry);
-    this.#building = this.#building.then(() => this.#rebuild());
-  }
-
   async #rebuild(): Promise<void> {
+    clearTimeout(this.#retry);
     const config = this.#config.value;
     if (this.#closed || config === this.#builtFrom) return;
-    const old = this.value;
+    const isWanted = (): boolean => !this.#closed && config === this.#config.value;
     try {
-      this.value = await this.#recipe.create(config);
+      const built = await this.#recipe.build(config);
+      const spare = isWanted() ? this.#swap(built, config) : built;
+      if (spare.value !== this.value) this.#retire(spare);
     } catch (error) {
+      if (!isWanted()) return;
       this.#log.error(`Could not rebuild ${this.#recipe.title}, so the old one stays: ${messageOf(error)}`);
-      clearTimeout(this.#retry);
-      if (!this.#closed) this.#retry = setTimeout(() => this.#enqueue(), backoffMs(++this.#failures, RETRY)).unref();
-      return;
+      this.#retry = setTimeout(() => void this.#rebuild(), backoffMs(++this.#failures, RETRY)).unref();
     }
+  }
+
+  /** Gives what was replaced. */
+  #swap(built: Built<T>, config: Config): Built<T> {
+    const old = this.#built;
+    this.#built = built;
     this.#builtFrom = config;
     this.#failures = 0;
-    this.#changes.next(this.value);
-    if (old !== this.value) this.#retire(old);
+    this.value = built.value;
+    this.#changes.next(built.value);
+    return old;
   }
 
   /** Not awaited by a rebuild: a pool may take long to finish its work. */
-  #retire(value: T): void {
-    const closing = Promise.resolve()
-      .then(() => this.#recipe.close(value))
+  #retire(built: Built<T>): void {
+    const closing = built
+      .close()
       .catch((error: unknown) => this.#log.error(`Could not close ${this.#recipe.title}: ${messageOf(error)}`))
       .finally(() => this.#closing.delete(closing));
     this.#closing.add(closing);

@@ -216,3 +216,68 @@ test("@nestjs/config's service reads the live values, in its own types, and proc
   );
   expect({ ...process.env }).toEqual(variables);
 });
+
+test('a build that hangs holds up neither the next edit nor the shutdown, and is closed if it ever ends', async () => {
+  const hanging: (() => void)[] = [];
+  const closed: string[] = [];
+  const pool = refreshable({
+    provide: 'pool',
+    config: Db,
+    useFactory: ({ user }) =>
+      user.startsWith('slow') ? new Promise<string>((resolve) => hanging.push(() => resolve(user))) : user,
+    close: (user) => closed.push(user),
+  });
+  const { app, edit } = await running({}, { providers: [pool] });
+  const live = app.get('pool');
+  edit({ 'db.user': 'slow' });
+  await eventually(() => expect(hanging).toHaveLength(1));
+  edit({ 'db.user': 'ada' });
+  await eventually(() => expect(live.value).toBe('ada'));
+  edit({ 'db.user': 'slower' });
+  await eventually(() => expect(hanging).toHaveLength(2));
+  await app.close();
+  for (const end of hanging) end();
+  await eventually(() => expect(closed).toEqual(['none', 'ada', 'slow', 'slower']));
+  expect(live.value).toBe('ada');
+});
+
+test('an edit that would make a typed read throw is refused, but its key may be deleted', async () => {
+  const load = [() => ({ retries: 1 })];
+  const imports = [withEnvironment(ConfigModule.forRoot({ isGlobal: true, ignoreEnvFile: true, load }))];
+  const { app, edit, environment, refusal } = await running({}, { imports });
+  const read = () => [environment.get('limit', z.number()), app.get(ConfigService).get('retries')];
+  edit({ limit: '5' });
+  await eventually(() => expect(read()).toEqual([5, 1]));
+  edit({ limit: '5', other: 'edit' });
+  await eventually(() => expect(environment.get('other')).toBe('edit'));
+  edit({ limit: 'many' });
+  await refusal('limit (ConfigMap default/app): must be a number');
+  edit({ limit: '6', retries: 'some' });
+  await refusal('retries (ConfigMap default/app): must be a number');
+  expect(read()).toEqual([5, 1]);
+  edit({});
+  await eventually(() => expect(environment.get('limit')).toBeUndefined());
+});
+
+test('ConfigService takes a name in capitals to the letter, and keeps a value that a longer variable starts like', async () => {
+  const { app } = await configure(
+    undefined,
+    {},
+    {
+      imports: [withEnvironment(ConfigModule.forRoot({ isGlobal: true, ignoreEnvFile: true }))],
+      env: { HOME: '/home/app', DB_URL_FILE: '/url' },
+      files: { 'application.yaml': 'home.title: Welcome\ndb.url: here\nAPI_KEY: key' },
+    },
+  );
+  expect(['HOME', 'db.url', 'API_KEY'].map((key) => app.get(ConfigService).get(key))).toEqual([
+    '/home/app',
+    'here',
+    'key',
+  ]);
+});
+
+test('a refresh after the app has closed fails at once', async () => {
+  const { app, environment } = await running({ timeout: '1s' });
+  await app.close();
+  await expect(environment.refresh()).rejects.toMatchObject({ code: 'CLOSED' });
+});

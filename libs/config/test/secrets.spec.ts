@@ -86,3 +86,43 @@ test("nor through inspection, a reload's log, a failed rebuild, a subscriber's e
     ),
   ).not.toContain(MARKER);
 });
+
+test('nor once it has been replaced, when closing what was built from it fails', async () => {
+  const api = await startApi();
+  api.setSecret('db', { 'db.password': MARKER });
+  const pool = refreshable({
+    provide: 'pool',
+    config: defineConfig('db', z.object({ password: z.string() })),
+    useFactory: (config) => config,
+    close: ({ password }) => Promise.reject(new Error(`pg://u:${password}@h is gone`)),
+  });
+  const { logs } = await configure(api, { secrets: ['db'] }, { providers: [pool] });
+  api.setSecret('db', { 'db.password': 'another' });
+  await eventually(() => expect(logs).toContainEqual(expect.stringContaining('Could not close pool')));
+  expect(logs.join()).not.toContain(MARKER);
+});
+
+test('nor when the first build fails the boot', async () => {
+  const api = await startApi();
+  api.setSecret('db', { 'db.password': MARKER });
+  const pool = refreshable({
+    provide: 'pool',
+    config: defineConfig('db', z.object({ password: z.string() })),
+    useFactory: ({ password }) => Promise.reject(new Error(`pg://u:${password}@h refused`)),
+  });
+  const logs: string[] = [];
+  const error = await configure(api, { secrets: ['db'] }, { providers: [pool], logs }).catch((thrown) => thrown);
+  expect(error.message).toContain('pg://u:******@h refused');
+  expect(shown(error, logs)).not.toContain(MARKER);
+});
+
+test("a schema's message does not quote a variable, which a secretKeyRef may have set", async () => {
+  const address = v.pipe(v.string(), v.email());
+  const error = await configure(
+    undefined,
+    { schemas: [defineConfig('db', v.object({ password: address, url: address }))] },
+    { env: { DB_PASSWORD: MARKER }, files: { 'application.yaml': 'db.url: pg://u:${DB_PASSWORD}@h' } },
+  ).catch((thrown) => thrown);
+  expect(error.message).toContain('db.password (variable DB_PASSWORD): Invalid email');
+  expect(shown(error)).not.toContain(MARKER);
+});

@@ -14,5 +14,5 @@ export { defineSettings, type OptionsOf, type Settings, type ValueOf } from './s
 export { duration, group, integer, optional, positiveDuration, setting, size } from './settings/setting.js';
 export { DocumentCache } from './sources/document-cache.js';
 export { isAbsence, readText, unreadable } from './sources/read-text.js';
-export { bindLike } from './binding/bind-like.js';
+export { redact } from './properties/redact.js';
 export { LIMITS } from './properties/limits.js';

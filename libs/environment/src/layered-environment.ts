@@ -6,7 +6,6 @@ import { LiveBinding, type PreparedChange } from './binding/live-binding.js';
 import type { BootEnvironment } from './boot-environment.js';
 import { Environment, type EnvironmentStatus } from './environment.js';
 import type { ExternalSources } from './external-sources.js';
-
 import { keysOf, type Origin, originOf } from './properties/origin.js';
 import { redact } from './properties/redact.js';
 import type { Snapshot } from './properties/snapshot.js';
@@ -56,7 +55,7 @@ export class LayeredEnvironment extends Environment {
     this.#plainLog = log;
     this.#log = this.redacting(log);
     this.changes = guarded(this.#changes, this.#log);
-    this.#reader = this.#readSources();
+    this.#reader = new Reader(this.#readSources());
   }
 
   get status(): EnvironmentStatus {
@@ -72,6 +71,11 @@ export class LayeredEnvironment extends Environment {
   get<S extends StandardSchemaV1>(key: string, schema: S): StandardSchemaV1.InferOutput<S>;
   get(key: string, schema?: StandardSchemaV1): unknown {
     return schema ? this.#reader.typed(key, schema) : this.#reader.text(key);
+  }
+
+  /** What is set at or below the key, laid over `example` and in its types. `undefined` if nothing is. */
+  getLike(key: string, example: unknown): unknown {
+    return this.#reader.like(key, example);
   }
 
   origin(key: string): Origin | undefined {
@@ -103,8 +107,7 @@ export class LayeredEnvironment extends Environment {
    * A refusal is logged, kept for `status`, and thrown.
    */
   reload(apply = true): readonly string[] {
-    const { reader, prepared } = this.#validate();
-    const keys = Object.freeze(reader.snapshot.keysChangedSince(this.snapshot));
+    const { reader, keys, prepared } = this.#validate();
     if (this.#history.refusal) this.#log.log('The configuration is valid again.');
     this.#history = { ...this.#history, refusal: undefined };
     if (!apply) return keys;
@@ -141,12 +144,12 @@ export class LayeredEnvironment extends Environment {
     this.#changes.complete();
   }
 
-  #validate(): { reader: Reader; prepared: PreparedChange[] } {
+  #validate(): { reader: Reader; keys: readonly string[]; prepared: PreparedChange[] } {
     try {
-      const reader = this.#readSources();
-      // A key that the app reads must not start to throw.
-      for (const key of this.#reader.keysRead) reader.text(key);
-      return { reader, prepared: this.#bindings.map((binding) => binding.prepare(reader.snapshot)) };
+      const reader = new Reader(this.#readSources(), this.#reader);
+      const keys = Object.freeze(reader.snapshot.keysChangedSince(this.snapshot));
+      reader.repeatReadsOf(this.#reader, keys);
+      return { reader, keys, prepared: this.#bindings.map((binding) => binding.prepare(reader.snapshot)) };
     } catch (error) {
       const refusal = messageOf(error);
       if (refusal !== this.#history.refusal) {
@@ -158,8 +161,8 @@ export class LayeredEnvironment extends Environment {
     }
   }
 
-  #readSources(): Reader {
-    return new Reader(this.#boot.snapshotWith(this.#external?.layers() ?? []));
+  #readSources(): Snapshot {
+    return this.#boot.snapshotWith(this.#external?.layers() ?? []);
   }
 
   #isStale(): boolean {

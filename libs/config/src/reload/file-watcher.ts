@@ -35,6 +35,7 @@ export class FileWatcher {
   }
 
   #check(): void {
+    clearTimeout(this.#settling);
     this.#settling = undefined;
     // A folder may have appeared, or been replaced.
     this.#rewatch();

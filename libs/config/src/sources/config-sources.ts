@@ -1,4 +1,4 @@
-import type { Log } from 'nest-cloud-kubernetes/core/internal';
+import { type Log, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
 import { type BootEnvironment, ExternalSources, type PropertySource } from 'nest-cloud-kubernetes/environment/internal';
 import { type Cluster, HOW_TO_SWITCH_ON, SECRETS } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { ReplaySubject } from 'rxjs';
@@ -24,6 +24,7 @@ export class ConfigSources extends ExternalSources {
   readonly #polled: ApiSource[] = [];
   #files: FileWatcher | undefined;
   #poller: NodeJS.Timeout | undefined;
+  #closed = false;
 
   // Nest hides the failure of an optional dependency, so anything that can fail waits for the first `fetch`.
   constructor(boot: BootEnvironment, cluster: Cluster, options: ConfigSourceOptions, log: Log) {
@@ -44,6 +45,8 @@ export class ConfigSources extends ExternalSources {
   }
 
   async fetch(): Promise<void> {
+    if (this.#closed)
+      throw new NestCloudError('CLOSED', 'The application has closed, so its sources are not read again.');
     if (!this.#settings) this.#open();
     await Promise.all(this.#objects.map((source) => source.fetch()));
   }
@@ -57,6 +60,7 @@ export class ConfigSources extends ExternalSources {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     this.edits.complete();
     clearInterval(this.#poller);
     this.#files?.close();

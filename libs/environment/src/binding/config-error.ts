@@ -1,6 +1,7 @@
 import { NestCloudError } from 'nest-cloud-kubernetes/core/internal';
 import { kebabCase, parseKey, type Path, spell } from '../properties/key.js';
 import { describePlace } from '../properties/property-index.js';
+import { mask } from '../properties/redact.js';
 import type { Binder, Leaf, Problem } from './binder.js';
 import type { Cursor } from './cursor.js';
 import type { Issue } from './validate.js';
@@ -46,8 +47,21 @@ function describeIssue(prefix: string, { path, message }: Issue, leaves: readonl
   // Schemas quote what they refuse, in any form, and a group's rule may quote another member than the one it blames.
   const secrets = leaves.filter((leaf) => leaf.secret);
   const mayLeak = secrets.some((leaf) => related.includes(leaf) || quotes(message, leaf.text));
-  const text = mayLeak ? 'refused by the schema, whose message is withheld since it may show a Secret' : message;
+  const text = mayLeak
+    ? 'refused by the schema, whose message is withheld since it may show a Secret'
+    : withoutVariables(message, related);
   return `${keyOf(prefix, path, own?.cursor)} (${sources}): ${text}`;
+}
+
+/** A `secretKeyRef` may have set any variable, and a placeholder may have brought one in. */
+function withoutVariables(message: string, leaves: readonly Leaf[]): string {
+  const unwritten = leaves.filter(
+    ({ cursor, text }) => cursor.isVariable || (cursor.entry && text !== cursor.entry.property.value),
+  );
+  return mask(
+    message,
+    unwritten.map(({ text }) => String(text)),
+  );
 }
 
 function quotes(message: string, value: unknown): boolean {

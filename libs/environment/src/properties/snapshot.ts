@@ -47,6 +47,8 @@ export class Snapshot {
 
   /** Whether the key is set, or a source other than the variables sets keys below it. */
   hasUnder(key: string): boolean {
+    // As in `read`: HOME is not `home.title`.
+    if (VARIABLE_STYLE.test(key)) return this.entries.some(({ property }) => property.path[0] === key);
     const id = idOf(key);
     return (
       this.find(key).length > 0 ||
