@@ -29,12 +29,18 @@ test('eureka-js-client registers, renews, fetches deltas and deregisters', async
   await renewed;
   expect(await ids()).toEqual(['js']);
 
+  // It asks for the whole registry again and again until the first answer has come.
+  await eventually(() =>
+    expect(paths.slice(paths.lastIndexOf('GET /eureka/v2/apps/'))).toContain('GET /eureka/v2/apps/delta'),
+  );
+  paths.length = 0;
+
   const found = () => client.getInstancesByVipAddress('catalog').map(({ instanceId }: any) => instanceId);
   await register('catalog', 'c1');
   await eventually(() => expect(found()).toEqual(['c1']));
   await status('DELETE', 'apps/catalog/c1');
   await eventually(() => expect(found()).toEqual([]));
-  expect(paths.filter((path) => path === 'GET /eureka/v2/apps/')).toHaveLength(1);
+  expect(paths).not.toContain('GET /eureka/v2/apps/');
   await stop();
   expect(await ids()).toEqual([]);
 });
