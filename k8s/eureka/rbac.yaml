@@ -3,18 +3,22 @@ kind: ServiceAccount
 metadata:
   name: eureka
 ---
-# For the bridge. Without it the registry needs no rights.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: eureka
 rules:
+  # For the bridge.
   - apiGroups: ['']
     resources: [services]
     verbs: [get, list, watch]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [get, list, watch]
+  # The pod's labels and host address in the health details. Without it only those are missing.
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

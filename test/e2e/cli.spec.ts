@@ -26,8 +26,8 @@ function rulesIn(yaml: string) {
 
 describe('rbac', () => {
   test.each([
-    ['provider', 'provider', ['--pod-details']],
-    ['consumer', 'consumer', ['--pod-details']],
+    ['provider', 'provider', []],
+    ['consumer', 'consumer', []],
     ['job', 'job', []],
     ['registry', 'eureka', ['--service-account=eureka']],
   ])("prints the %s sample's manifests", async (app, folder, args) => {
@@ -47,6 +47,17 @@ describe('rbac', () => {
       'Role leases * create',
     ]);
     expect([code, stderr]).toEqual([0, 'The module is loading\n']);
+  });
+
+  test.each([
+    [[], []],
+    [['--management.server.port=8081'], ['Role pods * get']],
+    [['--management.endpoint.health.show-details=always'], ['Role pods * get']],
+    [['--management.server.port=8081', '--management.endpoint.health.show-details=never'], []],
+    [['--management.server.port=8081', '--management.health.kubernetes.enabled=false'], []],
+  ])('lets HealthModule read the pod only where its details show: %j', async (args, rules) => {
+    const { code, stdout } = await cli(['rbac', '--modules=health', NAMED, ...args]);
+    expect([code, rulesIn(stdout)]).toEqual([0, rules]);
   });
 
   test('with --local, leaves out what only a pod has', async () => {
@@ -89,7 +100,7 @@ describe('rbac', () => {
     [['rbac'], /Give --service-account NAME/],
     [['rbac', NAMED, `${K8S}.discovery.namespaces=a,b`], /Give --namespace NAME/],
     [['rbac', NAMED, `${K8S}.discovery.all-namespaces=perhaps`], /all-namespaces/],
-    [['rbac', '--modules=health'], /--modules takes config, discovery, leader/],
+    [['rbac', '--modules=profile'], /--modules takes config, discovery, health, leader/],
     [['rbac', '--app=dist/main.js'], /would start the app/],
     [['rbac', '--app=missing.js'], /Cannot load .*missing.js/],
     [['rbac', `--app=${ORDERS_MODULE}#DatabaseModule`], /imports no module of this copy/],
@@ -152,6 +163,16 @@ describe('doctor', () => {
     expect((await cli(['doctor', ...sample('consumer')], { env: api.env })).stdout).toMatch(
       /FAIL {2}provider: .*ready/,
     );
+  });
+
+  test('only warns when the pod cannot be read for the health details', async () => {
+    const api = await startApi();
+    api.faults.allow([]);
+    const args = ['doctor', '--modules=health', '--management.server.port=8081', NAMED];
+    expect(await cli(args, { env: api.env })).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/warn {2}May not get pods/),
+    });
   });
 
   test('reports an API server that is down', async () => {

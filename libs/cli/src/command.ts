@@ -13,13 +13,12 @@ Both read the app's settings as a pod would: files, variables and --key=value.
 Options:
   --app FILE[#EXPORT]      The compiled root module, such as dist/app.module.js. It tells which
                            modules the app imports, and their options. The app is not started.
-  --modules LIST           Without --app, those it imports: config, discovery, leader.
+  --modules LIST           Without --app, those it imports: config, discovery, health, leader.
   --dir FOLDER             The app's working folder. The default is this one.
   --local                  Read the settings as on this machine, without the kubernetes profile.
   -n, --namespace NAME     The namespace of the app's pods.
   --service-account NAME   Their account. For rbac, the default is the application's name.
                            doctor checks its permissions instead of your own.
-  --pod-details            Include the optional "get pods", for labels in the health details.
   -h, --help
 
 Options of doctor:
@@ -28,7 +27,7 @@ Options of doctor:
   --service NAME[:PORT]    A service that the app calls. May be repeated.
 `;
 
-const MODULE_NAMES = ['config', 'discovery', 'leader'] as const;
+const MODULE_NAMES = ['config', 'discovery', 'health', 'leader'] as const;
 export type ModuleName = (typeof MODULE_NAMES)[number];
 
 export interface Command {
@@ -39,7 +38,6 @@ export interface Command {
   readonly local: boolean;
   readonly namespace: string | undefined;
   readonly serviceAccount: string | undefined;
-  readonly podDetails: boolean;
   readonly context: string | undefined;
   readonly services: readonly string[];
   /** The `--key=value` arguments that are the app's. */
@@ -53,7 +51,6 @@ const OPTIONS = {
   local: { type: 'boolean' },
   namespace: { type: 'string', short: 'n' },
   'service-account': { type: 'string' },
-  'pod-details': { type: 'boolean' },
   context: { type: 'string' },
   service: { type: 'string', multiple: true },
   help: { type: 'boolean', short: 'h' },
@@ -80,7 +77,6 @@ export function parseCommand(argv: readonly string[]): Command | undefined {
     local: values.local ?? false,
     namespace: checked('--namespace', values.namespace, DNS_LABEL),
     serviceAccount: checked('--service-account', values['service-account'], DNS_SUBDOMAIN),
-    podDetails: values['pod-details'] ?? false,
     context: checked('--context', values.context, /\S/),
     services: values.service ?? [],
     settings: argv.filter((argument) => SETTING.test(argument)),

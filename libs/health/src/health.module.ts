@@ -71,9 +71,8 @@ export class HealthModule
 
   /** Early, so that liveness answers while slower modules start. */
   async onModuleInit(): Promise<void> {
-    const { health, info } = this.subject.settings;
     // Starts the background read, so that the first answer is whole.
-    if (health.kubernetes.enabled || info.kubernetes.enabled) this.subject.podDetails();
+    this.subject.podDetails();
     await this.server.listen();
   }
 

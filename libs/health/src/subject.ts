@@ -6,10 +6,13 @@ import type {
 } from 'nest-cloud-kubernetes/core/internal';
 import type { Environment } from 'nest-cloud-kubernetes/environment';
 import type { Cluster, Pod, PodDetails } from 'nest-cloud-kubernetes/kubernetes/internal';
+import { readsPod } from './access.js';
 import type { ManagementSettings } from './settings.js';
 
 /** The app that the indicators and endpoints describe. All of it is read from memory. */
 export class Subject {
+  readonly #readsPod: boolean;
+
   constructor(
     readonly settings: ManagementSettings,
     readonly availability: Availability,
@@ -18,11 +21,13 @@ export class Subject {
     readonly discovery: DiscoveryClient,
     readonly cluster: Cluster,
     private readonly pod: Pod,
-  ) {}
+  ) {
+    this.#readsPod = readsPod(settings, environment);
+  }
 
   /** What is known now. What only the API server knows is fetched in the background, for the next reader. */
   podDetails(): PodDetails {
-    void this.pod.describe();
+    if (this.#readsPod) void this.pod.describe();
     return this.pod.details;
   }
 

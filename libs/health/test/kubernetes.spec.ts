@@ -35,6 +35,14 @@ test('in a pod it names the pod, from one request however often it is asked', as
   expect(api.requests.filter(({ resource }) => resource === 'pods')).toHaveLength(1);
 });
 
+test('the pod is not read where its details cannot be seen', async () => {
+  const { api } = await startCluster();
+  const { app, web } = await startInPod(api, { server: {} });
+  expect((await web('/health')).body.details.kubernetes).toEqual({ status: 'up' });
+  await app.get(DiscoveryClient).getInstances('catalog');
+  expect(api.requests.map(({ resource }) => resource)).not.toContain('pods');
+});
+
 test('a 403 only removes details', async () => {
   const { api } = await startCluster();
   api.faults.allow([{ verbs: ['get', 'list', 'watch'], resources: ['configmaps', 'secrets'] }]);

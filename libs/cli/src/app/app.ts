@@ -3,6 +3,7 @@ import type { ConfigMapOptions } from 'nest-cloud-kubernetes/config';
 import type { Log, ServiceQuery } from 'nest-cloud-kubernetes/core/internal';
 import type { DiscoveryOptions } from 'nest-cloud-kubernetes/discovery';
 import { type BootEnvironment, type Environment, LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
+import type { HealthOptions } from 'nest-cloud-kubernetes/health';
 import { type KubernetesOptions, kubernetesSettings } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { type LeaderOptions, leaderSettings } from 'nest-cloud-kubernetes/leader/internal';
 import type { Command, ModuleName } from '../command.js';
@@ -17,6 +18,7 @@ export interface AppModules {
     readonly kubernetes?: KubernetesOptions;
     readonly config?: ConfigMapOptions;
     readonly discovery?: DiscoveryOptions;
+    readonly health?: HealthOptions;
     readonly leader?: LeaderOptions;
   };
   /** Those that its declarative clients call. */
@@ -56,7 +58,7 @@ export async function readApp(command: Command, log: Log): Promise<App> {
 function assumeModules(named: readonly ModuleName[] | undefined, boot: BootEnvironment): AppModules {
   const { election } = boot.bind(leaderSettings);
   const elects = election.enabled ?? election.lockName !== undefined;
-  const names = named ?? ['config', 'discovery', ...(elects ? ['leader'] : [])];
+  const names = named ?? ['config', 'discovery', 'health', ...(elects ? ['leader'] : [])];
   const assumption = `Assuming the modules ${names.join(', ')}, with no options in code. --app reads the app's own.`;
   return {
     options: Object.fromEntries(names.map((name) => [name, {}])),

@@ -4,6 +4,7 @@ import { ConfigMapModule } from 'nest-cloud-kubernetes/config';
 import { CoreModule, messageOf, RegistryBackends, type ServiceQuery } from 'nest-cloud-kubernetes/core/internal';
 import { DiscoveryModule } from 'nest-cloud-kubernetes/discovery';
 import { type Environment, EnvironmentModule } from 'nest-cloud-kubernetes/environment';
+import { HealthModule } from 'nest-cloud-kubernetes/health';
 import { clientDefinitionOf } from 'nest-cloud-kubernetes/http/internal';
 import { KubernetesModule } from 'nest-cloud-kubernetes/kubernetes';
 import { LeaderModule } from 'nest-cloud-kubernetes/leader';
@@ -16,6 +17,7 @@ const CONFIGURABLE = {
   kubernetes: KubernetesModule,
   config: ConfigMapModule,
   discovery: DiscoveryModule,
+  health: HealthModule,
   leader: LeaderModule,
 };
 
@@ -29,7 +31,8 @@ export async function inspectModules(root: Type): Promise<AppModules> {
     if (!module) continue;
     const found = await optionsOf(module, type.optionsToken);
     options[name] = found ?? {};
-    if (!found) {
+    // HealthModule's factory commonly injects indicators, which need no permission.
+    if (!found && type !== HealthModule) {
       caveats.push(
         `The options of ${type.name} come from providers, which only a running app has, so they are left out. ` +
           'Give what they set as --key=value.',

@@ -5,9 +5,13 @@ import {
   type DiscoverySettings,
   discoverySettings,
 } from 'nest-cloud-kubernetes/discovery/internal';
-import { type Access, PODS } from 'nest-cloud-kubernetes/kubernetes/internal';
+import { healthAccess, managementSettings, settingsIn } from 'nest-cloud-kubernetes/health/internal';
+import type { Access } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { leaderAccess, leaderDefaults, leaderSettings } from 'nest-cloud-kubernetes/leader/internal';
 import type { App } from './app.js';
+
+/** The one user that works without its permission. */
+export const POD_DETAILS = "the pod's labels in the health details (optional)";
 
 /** A permission, and who needs it. */
 export interface Need extends Access {
@@ -15,19 +19,18 @@ export interface Need extends Access {
 }
 
 /** Asks each of the app's modules what it needs, for pods in `podNamespace`. */
-export function needsOf(app: App, podNamespace: string, { podDetails }: { podDetails: boolean }): Need[] {
+export function needsOf(app: App, podNamespace: string): Need[] {
   if (!app.usesKubernetes) return [];
   const { boot, environment, options, namespace = podNamespace } = app;
   const discovery = discoverySettingsOf(app);
+  const health = options.health && environment.bind(managementSettings, settingsIn(options.health)).value;
   const leader = options.leader && environment.bind(leaderSettings, leaderDefaults(options.leader)).value;
   const applicationName = environment.get('nest.application.name')?.trim() || undefined;
   const byUser: Record<string, Access[] | undefined> = {
     ConfigMapModule: options.config && configAccess(bindConfigSettings(boot, options.config), boot, namespace),
     DiscoveryModule: discovery && discoveryAccess(discovery, namespace),
     LeaderModule: leader && leaderAccess(leader, { applicationName, namespace }),
-    "the pod's details, which are optional": podDetails
-      ? [{ resource: PODS, verbs: ['get'], namespace: podNamespace }]
-      : [],
+    [POD_DETAILS]: health && healthAccess(health, environment, podNamespace),
   };
   return Object.entries(byUser).flatMap(([user, access = []]) => access.map((each) => ({ ...each, users: [user] })));
 }

@@ -1,7 +1,7 @@
 import { type ApiClient, ruleFor, type Verb } from 'nest-cloud-kubernetes/kubernetes/internal';
 import type { App } from '../app/app.js';
 import { leastRules } from '../app/least-rules.js';
-import { type Need, needsOf } from '../app/needs.js';
+import { type Need, needsOf, POD_DETAILS } from '../app/needs.js';
 import { type Account, isAllowed } from './access-review.js';
 import type { Visit } from './connection.js';
 
@@ -10,7 +10,7 @@ export async function checkPermissions(
   { command, report, cluster, pod, podNamespace }: Visit,
 ): Promise<void> {
   const account = command.serviceAccount ? { name: command.serviceAccount, namespace: podNamespace } : undefined;
-  const rules = leastRules(needsOf(app, podNamespace, command));
+  const rules = leastRules(needsOf(app, podNamespace));
   if (rules.length === 0) return report.add('ok', 'The app needs none.');
   if (account) report.add('note', `Those of the ServiceAccount ${account.namespace}/${account.name}:`);
   else if (!pod.inside) report.add('note', "These are your own. --service-account NAME checks the app's.");
@@ -19,8 +19,11 @@ export async function checkPermissions(
     const missing = await missingOf(rule, cluster.api, account);
     const role = rule.namespace === undefined ? 'a ClusterRole' : `a Role in ${rule.namespace}`;
     if (missing.length === 0) report.add('ok', `May ${describe(rule)}`);
-    for (const lack of missing)
-      report.error(`May not ${describe(lack)}, for ${lack.users.join(' and ')}.\nAdd to ${role}: ${ruleFor(lack)}`);
+    for (const lack of missing) {
+      const message = `May not ${describe(lack)}, for ${lack.users.join(' and ')}.\nAdd to ${role}: ${ruleFor(lack)}`;
+      if (lack.users.every((user) => user === POD_DETAILS)) report.warn(message);
+      else report.error(message);
+    }
   }
 }
 

@@ -17,7 +17,7 @@ export async function rbac(command: Command): Promise<string> {
   if (name === undefined || !DNS_SUBDOMAIN.test(name))
     throw misuse('Give --service-account NAME: nest.application.name is unset, or cannot name a ServiceAccount.');
   const namespace = command.namespace ?? WHEREVER_APPLIED;
-  const rules = leastRules(needsOf(app, namespace, command));
+  const rules = leastRules(needsOf(app, namespace));
   if (namespace === WHEREVER_APPLIED && rules.some((rule) => rule.namespace !== namespace)) {
     throw misuse(
       "Give --namespace NAME, the namespace of the app's pods. Its settings reach into named namespaces or across " +
