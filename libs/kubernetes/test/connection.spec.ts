@@ -139,6 +139,19 @@ describe('outside a pod', () => {
     expect(logs.join()).not.toContain('MARKER');
   });
 
+  test("a kubeconfig's tokenFile is found beside it, and read again as it rotates", async () => {
+    const api = await startApi({ tls: true, token: 'T1' });
+    const folder = folderWith({ config: kubeconfig(api.url, api.ca, { tokenFile: 'token' }), token: 'T1\n' });
+    const { discovery } = await start({ env: { KUBECONFIG: join(folder, 'config'), ...ON } });
+    expect(await discovery.getServices()).toEqual([]);
+
+    writeFileSync(join(folder, 'token'), 'T2\n');
+    api.faults.setToken('T2');
+    api.faults.dropWatches();
+    api.addInstance('a', { port: 1, namespace: 'dev-ns' });
+    await eventually(async () => expect(await discovery.getInstances('a')).toHaveLength(1));
+  });
+
   test('several files merge as for kubectl, a context can be named, and plain http works', async () => {
     const api = await startApi();
     api.addService('a', { namespace: 'uat-ns' });

@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import type { Agent } from 'node:http';
 import type { RequestOptions } from 'node:https';
-import { delimiter } from 'node:path';
+import { delimiter, dirname, resolve } from 'node:path';
 import type { KubeConfig, User } from '@kubernetes/client-node';
 import { NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
 import type { Connection, Credentials } from './connection.js';
@@ -24,13 +24,15 @@ export async function kubeconfigConnection(paths: string, context: string | unde
 
 /** As kubectl merges them: absent files are skipped, and the first to set something wins. */
 async function load(paths: string, context: string | undefined): Promise<KubeConfig> {
-  const { KubeConfig } = await import('@kubernetes/client-node');
+  const { KubeConfig, loadYaml } = await import('@kubernetes/client-node');
   const files = paths.split(delimiter).filter((path) => existsSync(path));
   if (files.length === 0) throw badKubeconfig(`there is no kubeconfig at ${paths}`);
   const parts = files.map((file) => {
     const part = new KubeConfig();
     try {
       part.loadFromFile(file, { onInvalidEntry: 'filter' });
+      const written = loadYaml<WrittenUsers>(readFileSync(file, 'utf8'));
+      part.users = part.users.map((user) => withTokenFile(user, written, dirname(file)));
     } catch (error) {
       // The parser's message quotes lines of the file, which may hold a token.
       throw badKubeconfig(
@@ -54,6 +56,21 @@ async function load(paths: string, context: string | undefined): Promise<KubeCon
   throw badKubeconfig(
     `the context ${quote(config.currentContext)} of ${paths} names no cluster (contexts there: ${known})`,
   );
+}
+
+interface WrittenUsers {
+  readonly users?: readonly { readonly name?: string; readonly user?: { readonly tokenFile?: string } | null }[];
+}
+
+/** The library skips kubectl's `tokenFile`, but follows such a file for an auth provider. */
+function withTokenFile(user: User, { users }: WrittenUsers, folder: string): User {
+  const file = users?.find(({ name }) => name === user.name)?.user?.tokenFile;
+  if (!file) return user;
+  return {
+    ...user,
+    token: undefined,
+    authProvider: { name: 'tokenFile', config: { tokenFile: resolve(folder, file) } },
+  };
 }
 
 /** kubectl tells a plugin which API version to answer in, and that nobody is there to ask; the library does not. */
