@@ -78,3 +78,12 @@ test('unknown names do not pile up, and idle ones are let go', async () => {
   api.apply(slice('watched', 'watched-1', ['10.0.0.2']));
   await eventually(async () => expect(await hosts('watched')).toEqual(['10.0.0.2']));
 });
+
+test('made-up cluster domains after a real name do not pile up', async () => {
+  const api = await startApi();
+  deploy(api, 'a', '10.0.0.1');
+  const { discovery, hosts } = await discover(api, { instances: { 'b.default.svc.corp': ['127.0.0.1:1'] } });
+  for (let i = 0; i < 50; i++) expect(await hosts(`a.default.svc.domain${i}`)).toEqual(['10.0.0.1']);
+  expect(discovery.followed()).toHaveLength(1);
+  expect(await hosts('b.default.svc.corp')).toEqual(['127.0.0.1']);
+});

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { DiscoveryModule } from 'nest-cloud-kubernetes/discovery';
 import type { EmbeddedApiServer } from 'nest-cloud-kubernetes/testing';
 import { map } from 'rxjs';
 import { startApi } from '../../../test/support/api.js';
@@ -131,6 +132,14 @@ test('a 403 names the verb, resource, namespace and rule, and mending it needs n
   await becomes(['10.0.0.1', '10.0.0.2'], true);
   api.faults.reset();
   await eventually(async () => expect(await hosts('b')).toEqual(['10.0.0.9']));
+});
+
+// Nest 11 closes global modules by their import order, so a user's hook can come between two of ours.
+test("a first look-up just after the module's own shutdown hook is answered", async () => {
+  const { app, discovery } = await following(false);
+  app.get(DiscoveryModule).onApplicationShutdown();
+  const answer = Promise.race([discovery.getInstances('b'), delay(2000, 'no answer', { ref: false })]);
+  await expect(answer).rejects.toMatchObject({ code: 'CLOSED' });
 });
 
 test('a malformed object or line harms no other', async () => {

@@ -7,6 +7,7 @@ import type { DiscoveryBackend, HostClaim } from './discovery-backend.js';
 import { DiscoveryClient, type FollowedService } from './discovery-client.js';
 import { CLOSED, Lookup } from './lookup.js';
 import type { ServiceInstance } from './service-instance.js';
+import { withoutOtherDomain } from './service-name.js';
 import { absent, type ServiceQuery, type ServiceState } from './service-state.js';
 
 const SERVICE_ID = /^\w[\w.-]{0,252}$/;
@@ -100,6 +101,8 @@ export class CompositeDiscoveryClient extends DiscoveryClient {
     const key = keyOf(query);
     const known = this.#lookups.get(key);
     if (known) return known;
+    const shorter = withoutOtherDomain(serviceId);
+    if (shorter !== serviceId) return this.#lookup({ ...query, serviceId: shorter });
     const lookup = this.#lookups.add(key, new Lookup(query, this.#noteVacant));
     lookup.follow(this.#backends);
     return lookup;

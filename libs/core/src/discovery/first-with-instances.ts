@@ -18,6 +18,7 @@ export class FirstWithInstances {
   #own = NO_BACKEND;
   #later: ServiceState | undefined;
   #fallback: FirstWithInstances | undefined;
+  #lastWithInstances: 'own' | 'later' | undefined;
 
   constructor(
     private readonly backends: readonly DiscoveryBackend[],
@@ -36,14 +37,15 @@ export class FirstWithInstances {
     // Written out, since V8 gives each frozen result of a spread a hidden class of its own.
     this.#own = { instances, stale, absence, affinity, caller, backend: this.backends[0]?.name };
     if (instances.length > 0 || this.backends.length === 1) {
+      this.#lastWithInstances = 'own';
       this.#fallback?.close();
       this.#fallback = this.#later = undefined;
       this.listener.next(this.#own);
     } else if (!this.#fallback) {
-      const next = (later: ServiceState): void => this.listener.next(moreTelling(this.#own, (this.#later = later)));
+      const next = (later: ServiceState): void => this.#weigh((this.#later = later));
       this.#fallback = new FirstWithInstances(this.backends.slice(1), this.query, { next });
     } else if (this.#later) {
-      this.listener.next(moreTelling(this.#own, this.#later));
+      this.#weigh(this.#later);
     }
   }
 
@@ -55,6 +57,15 @@ export class FirstWithInstances {
   close(): void {
     this.#subscription?.unsubscribe();
     this.#fallback?.close();
+  }
+
+  /** A failure keeps the last instances, so only the backend that gave those may report one. */
+  #weigh(later: ServiceState): void {
+    if (later.instances.length > 0) this.#lastWithInstances = 'later';
+    const hasFailure = [this.#own, later].some(({ absence }) => absence?.reason === 'lookup-failed');
+    if (hasFailure && this.#lastWithInstances)
+      this.listener.next(this.#lastWithInstances === 'own' ? this.#own : later);
+    else this.listener.next(moreTelling(this.#own, later));
   }
 }
 

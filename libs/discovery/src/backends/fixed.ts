@@ -5,6 +5,7 @@ import {
   type HostClaim,
   type ServiceQuery,
   type ServiceState,
+  withoutOtherDomain,
 } from 'nest-cloud-kubernetes/core/internal';
 import { type Observable, of } from 'rxjs';
 import * as v from 'valibot';
@@ -40,7 +41,8 @@ export class FixedBackend implements DiscoveryBackend {
       const byUri = new Map(
         list.map((address) => createInstance({ serviceId, ...address })).map((instance) => [instance.uri, instance]),
       );
-      if (byUri.size > 0) this.states.set(serviceId.toLowerCase(), { instances: [...byUri.values()], stale: false });
+      const name = withoutOtherDomain(serviceId.toLowerCase());
+      if (byUri.size > 0) this.states.set(name, { instances: [...byUri.values()], stale: false });
     }
   }
 
@@ -49,7 +51,7 @@ export class FixedBackend implements DiscoveryBackend {
   }
 
   follow({ serviceId }: ServiceQuery): Observable<ServiceState> {
-    return of(this.states.get(serviceId.toLowerCase()) ?? UNKNOWN);
+    return of(this.states.get(withoutOtherDomain(serviceId.toLowerCase())) ?? UNKNOWN);
   }
 
   claims(host: string): HostClaim {

@@ -50,9 +50,11 @@ export class GroupedWatch<T extends Mirrored> {
     const others = this.#listeners.get(key);
     this.#listeners.set(key, others ? others.concat(listener) : [listener]);
     if (others) return;
-    if (this.options.keyOf && Math.max(++this.#recentKeys, this.#listeners.size) > MAX_NARROW_WATCHES)
-      this.#wantsWide = true;
-    this.#scheduleReconcile();
+    this.#recentKeys++;
+    if (this.options.keyOf && this.#demand > MAX_NARROW_WATCHES) this.#wantsWide = true;
+    // At once, or the wide watch's refusal would be this group's first answer.
+    if (this.#isWideRefused) this.#reconcile();
+    else this.#scheduleReconcile();
   }
 
   unfollow(key: string, listener: Listener): void {
@@ -86,6 +88,15 @@ export class GroupedWatch<T extends Mirrored> {
     for (const resolve of this.#awaitingWide) resolve();
   }
 
+  get #demand(): number {
+    return Math.max(this.#recentKeys, this.#listeners.size);
+  }
+
+  /** A Role with `resourceNames` allows only narrow watches. */
+  get #isWideRefused(): boolean {
+    return this.#wide?.synced === false && this.#wide.error?.code === 'KUBERNETES_FORBIDDEN';
+  }
+
   /** Deferred, so that a burst of look-ups is seen whole before any watch is opened for it. */
   #scheduleReconcile(): void {
     if (this.#isReconcileDue) return;
@@ -100,17 +111,12 @@ export class GroupedWatch<T extends Mirrored> {
     this.#reviewer ??= setInterval(() => this.#review(), REVIEW_INTERVAL_MS).unref();
     if (this.#wantsWide) {
       this.#wide ??= this.options.open(undefined, (updates) => this.#onWideChange(updates));
+      if (this.#isWideRefused && this.#demand <= MAX_NARROW_WATCHES) this.#openNarrow();
       if (!this.#wide.synced) return;
       for (const mirror of this.#narrow.values()) mirror.close();
       return this.#narrow.clear();
     }
-    for (const key of this.#listeners.keys()) {
-      if (!this.#narrow.has(key))
-        this.#narrow.set(
-          key,
-          this.options.open(key, () => this.#onNarrowChange(key)),
-        );
-    }
+    this.#openNarrow();
     if (this.#wide && [...this.#narrow.values()].every((mirror) => mirror.synced)) {
       this.#wide.close();
       this.#wide = undefined;
@@ -119,9 +125,18 @@ export class GroupedWatch<T extends Mirrored> {
     }
   }
 
+  #openNarrow(): void {
+    for (const key of this.#listeners.keys()) {
+      if (this.#narrow.has(key)) continue;
+      const mirror = this.options.open(key, () => this.#onNarrowChange(key));
+      this.#narrow.set(key, mirror);
+    }
+  }
+
   #review(): void {
-    const isCalm = Math.max(this.#recentKeys, this.#listeners.size) <= MAX_NARROW_WATCHES / 2;
-    if (--this.#listingReviews < 0 && isCalm && !this.#wide?.error) this.#wantsWide = false;
+    const isCalm = this.#demand <= MAX_NARROW_WATCHES / 2;
+    const isOutage = this.#wide?.error !== undefined && !this.#isWideRefused;
+    if (--this.#listingReviews < 0 && isCalm && !isOutage) this.#wantsWide = false;
     this.#recentKeys = 0;
     this.#reconcile();
   }

@@ -1,5 +1,6 @@
 import {
   absent,
+  CLOSED,
   type DiscoveryBackend,
   type HostClaim,
   type Log,
@@ -24,6 +25,7 @@ export class KubernetesBackend implements DiscoveryBackend {
   readonly #due = new Set<ServiceFollower>();
   readonly #log: Log;
   #flush: NodeJS.Immediate | undefined;
+  #closed = false;
 
   constructor(cluster: Cluster, pod: Pod, settings: DiscoverySettings, scope: Scope, log: Log) {
     const watches = new Watches(cluster, settings, log);
@@ -44,6 +46,7 @@ export class KubernetesBackend implements DiscoveryBackend {
   }
 
   follow(query: ServiceQuery): Observable<ServiceState> {
+    if (this.#closed) return of(CLOSED);
     const { scope } = this.#context;
     const target = scope.parse(query.serviceId);
     if (!target)
@@ -73,6 +76,7 @@ export class KubernetesBackend implements DiscoveryBackend {
   }
 
   close(): void {
+    this.#closed = true;
     clearImmediate(this.#flush);
     this.#context.watches.close();
   }

@@ -13,7 +13,7 @@ export class Reading {
   pending = false;
   /** Whether something that it needs is out of reach. */
   stale = false;
-  /** Set if something that it needs has never been listed. */
+  /** Set if something that it requires has never been listed. */
   failure: NestCloudError | undefined;
   readonly #read: Followed[] = [];
 
@@ -21,6 +21,13 @@ export class Reading {
     private readonly listener: Listener,
     private readonly followed: readonly Followed[],
   ) {}
+
+  /** For what no answer can do without. */
+  require<T extends Mirrored>(watch: GroupedWatch<T>, key: string): View<T> {
+    const view = this.view(watch, key);
+    if (!view.synced) this.failure ??= view.error;
+    return view;
+  }
 
   view<T extends Mirrored>(watch: GroupedWatch<T>, key: string): View<T> {
     const isSame = (other: Followed): boolean => other.watch === watch && other.key === key;
@@ -31,7 +38,6 @@ export class Reading {
     const view = watch.view(key);
     this.pending ||= !view.settled;
     this.stale ||= view.error !== undefined;
-    if (!view.synced) this.failure ??= view.error;
     return view;
   }
 

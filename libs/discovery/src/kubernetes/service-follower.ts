@@ -1,4 +1,4 @@
-import { absent, type ServiceQuery, type ServiceState } from 'nest-cloud-kubernetes/core/internal';
+import { absent, type NestCloudError, type ServiceQuery, type ServiceState } from 'nest-cloud-kubernetes/core/internal';
 import type { Subscriber, Unsubscribable } from 'rxjs';
 import type { Scope, ServiceName } from '../scope.js';
 import type { Listener } from './grouped-watch.js';
@@ -22,6 +22,7 @@ export class ServiceFollower implements Listener, Unsubscribable {
   #followed: readonly Followed[] = [];
   #slices: readonly SliceInstances[] = [];
   #state: ServiceState | undefined;
+  #wasFound = false;
 
   constructor(
     private readonly context: FollowerContext,
@@ -50,21 +51,37 @@ export class ServiceFollower implements Listener, Unsubscribable {
   }
 
   #compute(reading: Reading): ServiceState {
-    const all = this.#findServices(reading);
+    const { all, unlisted } = this.#findServices(reading);
+    // A call must not stray to another namespace because the app's own could not be read.
+    const ownFailure = this.query.scheme === undefined ? undefined : unlisted.get(this.context.scope.own);
+    if (ownFailure) return failed(ownFailure);
+
     const services = this.#meant(all.filter((service) => !service.excludedBy));
-    const state = services.length === 0 ? this.#notFound(all[0]) : this.#resolve(services, reading);
-    // Without a list, "there is none" cannot be told from "I could not look".
-    return state.absence && reading.failure ? absent('lookup-failed', reading.failure.message, reading.failure) : state;
+    if (services.length === 0) {
+      // Without a list, "there is none" cannot be told from "I could not look", unless it was seen to go.
+      const [failure] = unlisted.values();
+      return failure && !this.#wasFound ? failed(failure) : this.#notFound(all[0]);
+    }
+    this.#wasFound = true;
+    const state = this.#resolve(services, reading);
+    return state.absence && reading.failure ? failed(reading.failure) : state;
   }
 
-  #findServices(reading: Reading): ServiceRecord[] {
+  /** `unlisted` holds the failure of each namespace that has never been listed. */
+  #findServices(reading: Reading): { all: ServiceRecord[]; unlisted: Map<string | undefined, NestCloudError> } {
     const { scope, watches } = this.context;
     const { name, namespace } = this.target;
-    return scope.namespaces
+    const unlisted = new Map<string | undefined, NestCloudError>();
+    const all = scope.namespaces
       .filter((watched) => namespace === undefined || watched === undefined || watched === namespace)
-      .flatMap((watched) => [...reading.view(watches.services(watched), name).items])
+      .flatMap((watched) => {
+        const { items, synced, error } = reading.view(watches.services(watched), name);
+        if (!synced && error) unlisted.set(watched, error);
+        return [...items];
+      })
       .filter((service) => namespace === undefined || service.namespace === namespace)
       .sort((a, b) => (a.namespace < b.namespace ? -1 : 1));
+    return { all, unlisted };
   }
 
   /** For a call, the app's own namespace wins. */
@@ -84,7 +101,7 @@ export class ServiceFollower implements Listener, Unsubscribable {
     const resolutions = services.map((service) =>
       this.context.resolver.resolve(service, this.query, reading, this.#slices),
     );
-    this.#slices = resolutions.flatMap(({ slices }) => slices ?? []).slice();
+    if (!reading.pending) this.#slices = resolutions.flatMap(({ slices }) => slices ?? []).slice();
     // Those made from slices have been kept already wherever they did not change.
     const states = resolutions.map(({ state, slices }) => (slices ? state : this.#keepingKnown(state)));
     const { instances, absence } = states.reduce((a, b) =>
@@ -115,6 +132,10 @@ export class ServiceFollower implements Listener, Unsubscribable {
       `There is no Service ${this.target.name} in namespace ${where}. Check the name, and the discovery settings namespaces and serviceLabels.`,
     );
   }
+}
+
+function failed(error: NestCloudError): ServiceState {
+  return absent('lookup-failed', error.message, error);
 }
 
 function isSame(a: ServiceState, b: ServiceState): boolean {

@@ -1,0 +1,93 @@
+import { absent, type ServiceInstance, type ServiceState } from 'nest-cloud-kubernetes/core/internal';
+import type { Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
+import type { PortWish } from '../ports.js';
+import type { Scope } from '../scope.js';
+import type { DiscoverySettings } from '../settings.js';
+import { buildSlices, type SliceInput, type SliceInstances, usableInstances } from './pod-instances.js';
+import type { PortChooser } from './port-chooser.js';
+import type { Reading } from './reading.js';
+import { type ServiceRecord, titleOf } from './service-record.js';
+import type { SliceRecord } from './slice-record.js';
+import { type PodRecord, type Watches, ZONE_LABEL } from './watches.js';
+
+export interface Resolution {
+  readonly state: ServiceState;
+  /** To be passed back in next time. */
+  readonly slices?: readonly SliceInstances[];
+}
+
+/** Finds the pods behind a Service. */
+export class PodResolver {
+  /** Where this process runs. The zone shows once an endpoint on the same node has been seen. */
+  caller: ServiceState['caller'];
+
+  constructor(
+    private readonly settings: DiscoverySettings,
+    private readonly scope: Scope,
+    private readonly watches: Watches,
+    private readonly pod: Pod,
+    private readonly ports: PortChooser,
+  ) {
+    this.caller = pod.inside ? { nodeName: pod.details.nodeName } : undefined;
+  }
+
+  resolve(service: ServiceRecord, wish: PortWish, reading: Reading, previous: readonly SliceInstances[]): Resolution {
+    const slices = this.slicesOf(service, reading);
+    const podsByName = this.#podsOf(service, reading);
+    if (reading.pending) return { state: { instances: [], stale: false }, slices: [] };
+    // A headless Service may have no ports, and DNS sends its callers to whichever pod port they name.
+    const offered = service.ports.length > 0 ? service.ports : (slices[0]?.ports ?? []);
+    const direct = service.headless && typeof wish.port === 'number' ? { name: '', number: wish.port } : undefined;
+    const chosen = this.ports.choose(service, offered, wish);
+    if (!chosen && !direct) return { state: this.ports.noSuchPort(service, offered, wish) };
+
+    const inputs = slices.flatMap((slice): SliceInput[] => {
+      const isSole = offered.length === 1 && slice.ports.length === 1;
+      const port = chosen ? slice.ports.find(({ name }) => isSole || name === chosen.name) : direct;
+      const pods = podsByName && slice.endpoints.map(({ podName }) => podsByName.get(podName ?? ''));
+      return port ? [{ service, slice, port, pods }] : [];
+    });
+    const built = buildSlices(inputs, previous, this.settings);
+    const unready = wish.scheme === undefined ? 'last' : 'if-no-other';
+    const instances = usableInstances(built, this.settings.includeNotReadyAddresses ? unready : 'never');
+    this.#learnZone(instances);
+    return { state: instances.length > 0 ? { instances, stale: false } : noneReady(service, built), slices: built };
+  }
+
+  /** Of one address family, or a dual-stack pod would count twice. */
+  slicesOf(service: ServiceRecord, reading: Reading): SliceRecord[] {
+    const watch = this.watches.slices(
+      this.scope.namespaces.includes(service.namespace) ? service.namespace : undefined,
+    );
+    const all = [...reading.require(watch, service.name).items].filter(
+      ({ namespace, endpoints }) => namespace === service.namespace && endpoints.length > 0,
+    );
+    const { podIp } = this.pod.details;
+    const preferred = podIp ? (podIp.includes(':') ? 'IPv6' : 'IPv4') : (service.family ?? 'IPv4');
+    const ofFamily = all.filter(({ family }) => family === preferred);
+    return (ofFamily.length > 0 ? ofFamily : all).sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  #podsOf(service: ServiceRecord, reading: Reading): Map<string, PodRecord> | undefined {
+    const { addPodLabels, addPodAnnotations } = this.settings.metadata;
+    if (!addPodLabels && !addPodAnnotations) return undefined;
+    const { items } = reading.view(this.watches.pods(service.namespace), service.podSelector);
+    return new Map(Array.from(items, (pod) => [pod.name, pod]));
+  }
+
+  #learnZone(instances: readonly ServiceInstance[]): void {
+    if (!this.caller || this.caller.zone) return;
+    const { nodeName, labels } = this.pod.details;
+    const zone = labels?.[ZONE_LABEL] ?? instances.find((instance) => nodeName && instance.nodeName === nodeName)?.zone;
+    if (zone) this.caller = { nodeName, zone };
+  }
+}
+
+function noneReady(service: ServiceRecord, slices: readonly SliceInstances[]): ServiceState {
+  const unready = slices.reduce((sum, { instances }) => sum + instances.length, 0);
+  const detail =
+    unready > 0
+      ? `none of its ${unready} endpoints is ready. Check their readiness probes`
+      : 'it has no endpoints. Check its selector and its pods';
+  return absent('none-ready', `The Service ${titleOf(service)} exists, but ${detail}.`);
+}
