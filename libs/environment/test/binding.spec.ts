@@ -173,6 +173,18 @@ describe('binding', () => {
     expect(thrownBy(() => environment.get('b', z.array(z.string()).default([]))).message).toContain('must be a list');
   });
 
+  test('a variable that sets none of its keys does not switch an optional group on', async () => {
+    const environment = await fromYaml('db.port: 1', { DB_TLS_VERSION: '1.3' });
+    const schema = z.object({ port: z.number(), tls: z.object({ verify: z.boolean().default(true) }).optional() });
+    expect(environment.get('db', schema)).toEqual({ port: 1 });
+  });
+
+  test('a zod transform that throws is traced to its prefix', async () => {
+    const environment = await fromYaml('db.url: nowhere');
+    const schema = z.object({ url: z.string().transform((text) => new URL(text)) });
+    expect(thrownBy(() => environment.get('db', schema)).message).toContain('The schema of "db"');
+  });
+
   test('an asynchronous schema is refused', async () => {
     const environment = await fromYaml('k: a');
     expect(

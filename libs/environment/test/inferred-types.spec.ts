@@ -7,6 +7,8 @@ describe('a schema that declares no types', () => {
     ['on', v.optional(v.boolean(), false), true],
     ['a, b', v.optional(v.array(v.string())), ['a', 'b']],
     ['1, 2', v.optional(v.array(v.number())), [1, 2]],
+    ['[]', v.optional(v.array(v.string()), ['default']), []],
+    ['~', v.nullable(v.number()), null],
     ['on, off', v.array(v.boolean()), [true, false]],
     ['[on, off]', v.optional(v.array(v.boolean())), [true, false]],
     ['{b: on}', v.record(v.string(), v.optional(v.boolean())), { b: true }],
@@ -25,8 +27,16 @@ describe('a schema that declares no types', () => {
   });
 
   test('is not misled by a variable whose name only starts like a key', async () => {
-    const environment = await fromYaml('db.url: here', { DB_URL_FILE: '/url', DB_USER_FILE: '/user' });
-    const schema = v.object({ url: v.string(), user: v.optional(v.string(), 'app') });
-    expect(environment.get('db', schema)).toEqual({ url: 'here', user: 'app' });
+    const environment = await fromYaml('db.url: here', {
+      DB_URL_FILE: '/url',
+      DB_USER_FILE: '/user',
+      DB_POOL_OWNER: 'x',
+    });
+    const schema = v.object({
+      pool: v.object({ size: v.optional(v.number(), 1) }),
+      url: v.string(),
+      user: v.optional(v.string(), 'app'),
+    });
+    expect(environment.get('db', schema)).toEqual({ pool: { size: 1 }, url: 'here', user: 'app' });
   });
 });

@@ -43,7 +43,7 @@ export function bind<T>(
   const isSound = binder.problems.length === 0;
   if (isSound && previous && isDeepStrictEqual(previous.input, input)) return { ...previous, unused: binder.unused };
 
-  const result = validate(schema, input);
+  const result = validate(schema, input, prefix);
   if (result.issues || !isSound) throw configError(prefix, binder, result.issues ?? []);
   return { value: freeze(result.value, binder.foreign), input, unused: binder.unused };
 }

@@ -58,7 +58,13 @@ export class Binder {
     }
     if (top.next !== undefined) {
       const isList = shape.wants('array') ? isIndex(top.next) : shape.open && typeof top.next === 'number';
-      return isList ? this.#list(shape, top, usable, path) : this.#object(shape, usable, path);
+      if (isList) return this.#list(shape, top, usable, path);
+      const found = this.leaves.length + this.problems.length;
+      const group = this.#object(shape, usable, path);
+      // DB_TLS_VERSION, meant for some other program, must not switch the optional group `db.tls` on.
+      const isUnset =
+        found === this.leaves.length + this.problems.length && usable.every((cursor) => cursor.isVariable);
+      return isUnset ? undefined : group;
     }
     // `group:` with nothing under it is an empty text, which must not hide the group's keys in other layers.
     const isBlank = top.entry ? top.entry.property.value === '' && !shape.wantsText : top.option === '';

@@ -8,12 +8,14 @@ import { validate } from './validate.js';
 const GUESSES: readonly JsonSchema[] = [
   // Leaves out the variables whose names only start like the key.
   { type: 'string' },
+  // Before the number, for which an empty list would count as unset.
+  { type: 'array', items: { type: 'string' } },
   { type: 'number' },
   { type: 'boolean' },
-  { type: 'array', items: { type: 'string' } },
   { type: 'array', items: { type: 'number' } },
   { type: 'array', items: { type: 'boolean' } },
   { type: 'object' },
+  { type: 'null' },
   // Nothing helped: the text is passed on for the schema to refuse.
   {},
 ];
@@ -64,7 +66,8 @@ class Trial {
   }
 
   guessAgain(): boolean {
-    return this.#fields.size === 0 && this.#guesses < GUESSES.length && ++this.#guesses > 0;
+    // Of a group whose keys are known, all that is left to learn is that it is required.
+    return this.#guesses < (this.#fields.size === 0 ? GUESSES.length : 1) && ++this.#guesses > 0;
   }
 
   spyOn(value: unknown): unknown {

@@ -1,5 +1,5 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
-import { messageOf, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { messageOf, NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
 import type { Path } from '../properties/key.js';
 import { type JsonSchema, Shape } from './shape.js';
 
@@ -14,6 +14,7 @@ export interface Issue {
 export function validate<T>(
   schema: StandardSchemaV1<unknown, T>,
   input: unknown,
+  prefix?: string,
 ): { value: T; issues?: undefined } | { issues: Issue[] } {
   let result;
   try {
@@ -25,7 +26,8 @@ export function validate<T>(
     result.catch(() => {});
     throw new NestCloudError(
       'CONFIG_SCHEMA_ASYNC',
-      'A schema validated asynchronously, or a transform of it threw. Settings change in one tick, so make it synchronous, and report bad values as issues.',
+      `${prefix ? `The schema of ${quote(prefix)}` : 'A schema'} validated asynchronously, or a transform of it threw. ` +
+        'Settings change in one tick, so make it synchronous, and report bad values as issues.',
     );
   }
   if (!result.issues) return { value: result.value };
