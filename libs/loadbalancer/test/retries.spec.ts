@@ -84,6 +84,14 @@ describe('a retry', () => {
     expect(a.requests).toHaveLength(20);
   });
 
+  test('is not made when the strategy wants none of the other pods', async () => {
+    const [owner, other] = [await startPod('owner', status(503)), await startPod('other')];
+    const { text } = await balanceOver([owner, other], {
+      strategy: (candidates) => candidates.find(({ instance }) => instance.port === owner.port),
+    });
+    expect(await text('http://shop/')).toBe('status 503');
+  });
+
   test('stops at three attempts, with the last answer', async () => {
     const pods = await Promise.all(['a', 'b', 'c', 'd'].map((name) => startPod(name, status(503))));
     const { text } = await balanceOver(pods, { strategy: inOrder });

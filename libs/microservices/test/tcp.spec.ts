@@ -157,6 +157,16 @@ describe('no call hangs', () => {
     expect(alive.events).toHaveLength(2);
   });
 
+  test('a strategy that wants no other pod ends the call with its own failure', async () => {
+    const { api, send, traffic } = await setUp({
+      strategy: (candidates) => candidates.find(({ instance }) => instance.podName === 'owner'),
+    });
+    await startPod(api, 'other');
+    await (await startPod(api, 'owner')).stop();
+    await expect(send()).rejects.toMatchObject({ code: 'CONNECT_FAILED', pod: 'owner', attempts: 1 });
+    expect(traffic().map(({ inFlight }) => inFlight)).toEqual([0, 0]);
+  });
+
   test('what may have arrived fails and is not sent again, and the next call reconnects', async () => {
     const { api, send } = await setUp();
     const pod = await startPod(api, 'a');

@@ -112,8 +112,13 @@ export class BalancedService implements Cached, EjectionListener {
 
   pickAnother(call: CallInfo, lot: number, tried: readonly Endpoint[], desperate: boolean): Endpoint | undefined {
     const router = this.#currentRouter(performance.now());
-    const routed = router?.subsetFor(call, lot).pickAnother(call, tried, false);
-    return routed ?? router?.rest.pickAnother(call, tried, desperate);
+    try {
+      const routed = router?.subsetFor(call, lot).pickAnother(call, tried, false);
+      return routed ?? router?.rest.pickAnother(call, tried, desperate);
+    } catch {
+      // The user's strategy wants none of the others, as for a shard with one owner. The call keeps its own outcome.
+      return undefined;
+    }
   }
 
   onStanding(endpoint: Endpoint, before: Standing): void {

@@ -174,12 +174,7 @@ export class HttpCall implements Sleeper, AttemptListener, CallTrace {
     const balanced = this.#balanced;
     const now = performance.now();
     const isSafe = !this.#committed && (this.#request.repeatable || !this.#mayHaveArrived);
-    try {
-      if (!isSafe || now >= this.#limits.deadline || !balanced?.retry(setback, now)) return false;
-    } catch (error) {
-      this.fail(error as Error, 'failure');
-      return true;
-    }
+    if (!isSafe || now >= this.#limits.deadline || !balanced?.retry(setback, now)) return false;
     this.#attempt?.abandon();
     this.#attempt = undefined;
     this.#enter('connect', now);

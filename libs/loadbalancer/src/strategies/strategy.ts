@@ -26,7 +26,10 @@ export interface CallInfo {
   header(name: string): string | undefined;
 }
 
-/** Returns one of the candidates, of which there is at least one. It runs for every attempt, so keep it quick. */
+/**
+ * Returns one of the candidates, of which there is at least one. It runs for every attempt, so keep it quick.
+ * A retry offers only those that the call has not tried, and is not made if none is returned.
+ */
 export type CustomStrategy = (candidates: readonly Candidate[], call: CallInfo) => Candidate | undefined;
 
 /** Chooses from one fixed list that is not empty. When the list changes, a new picker is made. */
