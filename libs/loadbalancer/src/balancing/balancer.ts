@@ -21,7 +21,9 @@ export interface Target {
 }
 
 export function targetOf(query: ServiceQuery): Target {
-  return { key: JSON.stringify([query.scheme, query.serviceId, query.port]), query };
+  const { scheme, serviceId, port } = query;
+  // The length keeps keys apart whatever the names hold.
+  return { key: `${scheme} ${serviceId.length} ${serviceId} ${typeof port} ${port}`, query };
 }
 
 /** Every service that is being called, each opened at its first call and closed when it has long been idle. */

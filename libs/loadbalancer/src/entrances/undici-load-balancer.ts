@@ -1,8 +1,7 @@
 import { NestCloudError, type ServiceInstance } from 'nest-cloud-kubernetes/core';
 import type { Dispatcher } from 'undici';
-import type { Balancer } from '../balancing/balancer.js';
+import { type Balancer, targetOf } from '../balancing/balancer.js';
 import type { HttpCalls } from '../calls/contract.js';
-import { serviceTarget } from '../calls/http-target.js';
 import { type AxiosConfig, type ChooseOptions, LoadBalancer, type RequestOptions } from '../load-balancer.js';
 import { balancingAdapter } from './axios-adapter.js';
 import { BalancingDispatcher } from './balancing-dispatcher.js';
@@ -37,7 +36,9 @@ export class UndiciLoadBalancer extends LoadBalancer {
 
   async choose(serviceId: string, { port, key, headers = {} }: ChooseOptions = {}): Promise<ServiceInstance> {
     if (typeof serviceId !== 'string') throw new NestCloudError('INVALID_ARGUMENT', "Give choose a service's name.");
-    const service = await this.#balancer.knownService(serviceTarget({ serviceId, port }));
+    const target = targetOf({ serviceId, port, scheme: 'http' });
+    let service = this.#balancer.service(target);
+    if (!service.known) service = await this.#balancer.knownService(target);
     const header = (name: string): string | undefined =>
       Object.entries(headers).find(([given]) => given.toLowerCase() === name.toLowerCase())?.[1] ??
       (name === service.policy.hashHeader ? key : undefined);
