@@ -13,7 +13,7 @@ export interface ChooseOptions {
 export interface RequestOptions extends Omit<Dispatcher.RequestOptions, 'origin' | 'path' | 'method' | 'body'> {
   readonly method?: Dispatcher.HttpMethod;
   readonly body?: Dispatcher.RequestOptions['body'] | FormData | Blob | AsyncIterable<Uint8Array | string>;
-  /** Replaces the service's overall limit. */
+  /** Replaces the service's overall limit. For an outside host it is undici's `headersTimeout`. */
   readonly timeout?: Duration;
 }
 
@@ -23,6 +23,7 @@ export interface AxiosConfig {
   baseURL?: string;
   allowAbsoluteUrls?: boolean;
   timeout?: number;
+  responseType?: string;
   maxRedirects?: number;
   beforeRedirect?: unknown;
   sensitiveHeaders?: unknown;

@@ -1,4 +1,6 @@
 import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { PassThrough, Readable } from 'node:stream';
 import { text as textOf } from 'node:stream/consumers';
 import { inspect } from 'node:util';
@@ -30,6 +32,14 @@ describe('fetch', () => {
     expect([globalThis.fetch, getGlobalDispatcher()]).toEqual(before);
   });
 
+  test('takes a Request as its init, as a proxy passes one on', async () => {
+    const pod = await startPod('a', echo);
+    const { fetch } = (await balanceOver([pod])).balancer;
+    const incoming = new Request('http://gateway/', { method: 'POST', headers: { 'x-user': 'ada' }, body: 'order' });
+    expect(await (await fetch('http://shop/orders', incoming)).text()).toBe('order');
+    expect(pod.requests).toMatchObject([{ method: 'POST', url: '/orders', headers: { 'x-user': 'ada' } }]);
+  });
+
   test.each(['http://me:hush@shop/', 'shop/?key=hush'])('keeps credentials out of its refusal of %s', async (url) => {
     const { balancer } = await balanceOver([await startPod('a')]);
     const error: any = await balancer.fetch(url).catch((error) => error);
@@ -39,6 +49,31 @@ describe('fetch', () => {
 });
 
 describe('request', () => {
+  test('sends a form of the form-data package', async () => {
+    const { text } = await balanceOver([await startPod('a', echo)]);
+    const body: any = axios.toFormData({ tea: 'green' });
+    expect(await text('http://shop/', { method: 'POST', body, headers: body.getHeaders() })).toContain('green');
+  });
+
+  test('keeps its timeout for an outside host', async () => {
+    const outside = await startPod('outside', hang);
+    const { text } = await balanceOver([await startPod('a')]);
+    await expect(text(outside.url, { timeout: '50ms' })).rejects.toMatchObject({ code: 'UND_ERR_HEADERS_TIMEOUT' });
+  });
+
+  test('leaves a gateway able to answer when the request that it forwards reaches no pod', async () => {
+    const pod = await startPod('a');
+    const { text } = await balanceOver([pod]);
+    const gateway = createServer((body, response) => {
+      text('http://shop/', { method: 'POST', body }).catch((error) => response.writeHead(503).end(error.code));
+    });
+    await once(gateway.listen(0, '127.0.0.1'), 'listening');
+    afterTest(() => gateway.close().closeAllConnections());
+    await pod.stop();
+    const url = `http://127.0.0.1:${(gateway.address() as AddressInfo).port}`;
+    expect(await text(url, { method: 'POST', body: 'order' })).toBe('CONNECT_FAILED');
+  });
+
   test('streams both ways at once', async () => {
     const pod = await startPod('a', hang);
     pod.server.on('request', (incoming, response) =>
@@ -163,6 +198,19 @@ describe("@nestjs/axios's HttpService", () => {
     await arrived;
     subscription.unsubscribe();
     await eventually(() => expect([traffic()[0]!.inFlight, pod.sockets.size]).toEqual([0, 0]));
+  });
+
+  test('holds a body that stands still to its timeout', async () => {
+    const { balancer } = await balanceOver([await startPod('a', (_, response) => response.write('half'))]);
+    const client = axios.create({ adapter: balancer.axiosAdapter(axios), timeout: 300 });
+    await expect(client.get('http://shop/')).rejects.toThrow(/300 ?ms/);
+  });
+
+  test("takes the connection headers that Node's client does, as a gateway forwards them", async () => {
+    const { balancer } = await balanceOver([await startPod('a', echo)]);
+    const client = axios.create({ adapter: balancer.axiosAdapter(axios) });
+    const headers = { 'Transfer-Encoding': 'chunked', 'keep-alive': 'timeout=5', expect: '100-continue' };
+    expect((await client.post('http://shop/', Readable.from(['order']), { headers })).data).toBe('order');
   });
 
   test("leaves outside hosts to axios's own transport", async () => {

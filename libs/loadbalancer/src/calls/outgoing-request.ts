@@ -1,4 +1,5 @@
-import { PassThrough, pipeline, type Readable } from 'node:stream';
+import type { IncomingMessage } from 'node:http';
+import { PassThrough, type Readable } from 'node:stream';
 import { type Dispatcher, FormData } from 'undici';
 import type { Policy } from '../settings.js';
 import type { CallInfo } from '../strategies/strategy.js';
@@ -60,7 +61,9 @@ export class OutgoingRequest implements CallInfo {
   /** Tells whoever asked to know, and frees what a stream holds, such as a file. */
   failed(error: Error): void {
     this.#request.onFailure?.(error);
-    (this.upload as Partial<Readable> | undefined)?.destroy?.();
+    const stream = this.upload as Partial<IncomingMessage> | undefined;
+    // A server's request that is being forwarded would take its socket along, on which the error is yet to be answered.
+    if (!stream?.method) stream?.destroy?.();
   }
 }
 
@@ -75,7 +78,9 @@ function flatten(headers: HttpRequest['headers']): unknown[] {
 }
 
 function isForm(body: unknown): body is Iterable<[string, string | Blob]> {
-  return (body as Partial<FormData> | null | undefined)?.[Symbol.toStringTag] === 'FormData';
+  const form = body as FormData | null | undefined;
+  // The form-data package's streams have the same tag.
+  return form?.[Symbol.toStringTag] === 'FormData' && Symbol.iterator in form;
 }
 
 /** undici does not know Node's own `FormData`, which comes from another copy of it. */
@@ -88,6 +93,11 @@ function asUndiciForm(entries: Iterable<[string, string | Blob]>): FormData {
 function chunksOf(body: unknown): Chunks | undefined {
   if (typeof body !== 'object' || body === null || ArrayBuffer.isView(body) || isForm(body)) return undefined;
   if (Symbol.asyncIterator in body || Symbol.iterator in body) return body as Chunks;
-  // An old-style stream, as the form-data package makes.
-  return 'pipe' in body ? pipeline(body as Readable, new PassThrough(), () => {}) : undefined;
+  return 'pipe' in body ? fromOldStream(body as Readable) : undefined;
+}
+
+/** As the form-data package makes. It may end within `pipe`, which `pipeline` would miss. */
+function fromOldStream(source: Readable): Readable {
+  const chunks = new PassThrough();
+  return source.on('error', (error) => chunks.destroy(error)).pipe(chunks);
 }

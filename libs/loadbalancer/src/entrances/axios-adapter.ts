@@ -19,7 +19,9 @@ export function balancingAdapter<Config extends AxiosConfig, Result>(
     // Guards on redirects could not be kept here, so with one of them no redirect is followed.
     const isGuarded = config.beforeRedirect !== undefined || config.sensitiveHeaders !== undefined;
     const maxRedirections = isGuarded ? 0 : (config.maxRedirects ?? DEFAULT_MAX_REDIRECTS);
-    const extras = { maxRedirections, timeout: config.timeout || undefined };
+    const timeout = config.timeout || undefined;
+    // As with axios's own transport, the timeout also ends the wait for a body that stands still.
+    const extras = { maxRedirections, timeout, bodyTimeout: config.responseType === 'stream' ? undefined : timeout };
     const send = (options: Dispatcher.RequestOptions): Promise<Dispatcher.ResponseData> =>
       redirecting.request({ ...options, ...extras });
     const request = (options: NodeRequestOptions, onResponse: (response: Readable) => void): AxiosRequest =>

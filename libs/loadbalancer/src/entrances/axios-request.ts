@@ -1,6 +1,9 @@
 import { PassThrough, type Readable, Writable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 
+/** Node's client takes these from its caller. undici runs the connection itself, and would refuse the request. */
+const CONNECTION_HEADER = /^(transfer-encoding|keep-alive|expect)$/i;
+
 /** What axios would give to `http.request`. */
 export interface NodeRequestOptions {
   readonly protocol: string;
@@ -61,7 +64,8 @@ export class AxiosRequest extends Writable {
     const { protocol, hostname, port, path, method, auth } = this.options;
     const origin = `${protocol}//${hostname}${port ? `:${port}` : ''}`;
     const basic = auth && { authorization: `Basic ${Buffer.from(auth).toString('base64')}` };
-    const headers = { ...this.options.headers, ...basic };
+    const headers: NodeRequestOptions['headers'] = { ...this.options.headers, ...basic };
+    for (const name in headers) if (CONNECTION_HEADER.test(name)) delete headers[name];
     this.send({ origin, path, method, headers, body, signal: this })
       .then((response) => this.#answer(response))
       .catch((error: Error) => this.destroy(error));

@@ -1,6 +1,7 @@
+import { parseDuration } from 'nest-cloud-kubernetes/core';
 import { Dispatcher, getGlobalDispatcher } from 'undici';
 import type { Balancer } from '../balancing/balancer.js';
-import type { HttpCalls, Receiver } from '../calls/contract.js';
+import type { HttpCalls, HttpRequest, Receiver } from '../calls/contract.js';
 import type { HttpTarget } from '../calls/http-target.js';
 import { ControllerReceiver } from './controller-receiver.js';
 import type { Origins } from './origins.js';
@@ -62,8 +63,17 @@ export class BalancingDispatcher extends Dispatcher {
   #passOn(options: Options, handler: Handler): boolean {
     const global = getGlobalDispatcher();
     // The user may have made this one the global one.
-    return (global instanceof BalancingDispatcher ? this.#formerGlobal : global).dispatch(options, handler);
+    return (global instanceof BalancingDispatcher ? this.#formerGlobal : global).dispatch(
+      withUndiciTimeout(options),
+      handler,
+    );
   }
+}
+
+/** `timeout` is ours, and undici would ignore it. */
+function withUndiciTimeout(options: Options): Options {
+  const { timeout } = options as HttpRequest;
+  return timeout === undefined ? options : { ...options, headersTimeout: Math.ceil(parseDuration(timeout)) || 1 };
 }
 
 function receiverFor(handler: Handler): Receiver {

@@ -11,6 +11,8 @@ export function fetchThrough(
   init: RequestInit | undefined,
 ): Promise<Response> {
   const resource = typeof input === 'string' ? withPortInHost(input) : input;
+  // A Request's members are getters, which the copy below would lose.
+  if (init instanceof Request) return fetchRequest(dispatcher, resource, init);
   const whole = wholeBody(init?.body);
   // `fetch` hides every reason behind "fetch failed".
   let failure: Error | undefined;
@@ -25,6 +27,18 @@ export function fetchThrough(
       throw failure instanceof NestCloudError ? failure : withoutUrl(error, resource);
     },
   );
+}
+
+async function fetchRequest(
+  dispatcher: Dispatcher,
+  resource: string | URL | Request,
+  init: Request,
+): Promise<Response> {
+  try {
+    return await fetchThrough(dispatcher, new Request(resource, init), undefined);
+  } catch (error) {
+    throw withoutUrl(error, resource);
+  }
 }
 
 /** `fetch` makes a stream of every body, which could not be sent twice. Bytes are copied, as `fetch` promises. */
