@@ -4,6 +4,7 @@ import { format, resolveConfig } from 'prettier';
 import { codesIn, errorIndex } from './error-index.js';
 import { exampleProblems } from './examples.js';
 import { linkProblems } from './links.js';
+import { ratioChart } from './ratio-chart.js';
 import { settingsReference } from './settings-reference.js';
 
 // `npm run docs` writes the generated parts of the manual. With `--check` it only says whether they are current.
@@ -17,7 +18,8 @@ const namesIn = (folder: string, pattern: RegExp): string[] =>
 const problems: string[] = [];
 
 async function generate(path: string, text: string): Promise<void> {
-  const formatted = await format(text, { ...(await resolveConfig(join(root, path))), parser: 'markdown' });
+  const options = { ...(await resolveConfig(join(root, path))), parser: 'markdown' };
+const formatted = path.endsWith('.md') ? await format(text, options) : text;
   if (!process.argv.includes('--check')) writeFileSync(join(root, path), formatted);
   else if (read(path) !== formatted) problems.push(`${path} is out of date: run npm run docs`);
 }
@@ -28,6 +30,8 @@ await generate(
   'docs/troubleshooting.md',
   read('docs/troubleshooting.md').replace(/^\| Code [^]*/m, () => errors.text),
 );
+
+await generate('docs/images/ratios.svg', ratioChart(read('docs/performance.md')));
 
 for (const source of namesIn('libs', /\/src\/.*(?<!\.spec)\.ts$/)) {
   for (const code of codesIn(read(`libs/${source}`))) {
