@@ -67,11 +67,12 @@ function heapMb(): number {
   return process.memoryUsage().heapUsed / 2 ** 20;
 }
 
+const contenders = { ours, informer, plain, bare };
 const empty = await applicationOf();
 await empty.close();
 const heapBefore = heapMb();
 const startedAt = performance.now();
-const found = await { ours, informer, plain, bare }[contender as 'ours']();
+const found = await contenders[contender as keyof typeof contenders]();
 const ms = performance.now() - startedAt;
 await new Promise(setImmediate);
 console.log(JSON.stringify({ ms, mb: heapMb() - heapBefore, endpoints: found[0] }));
