@@ -57,6 +57,12 @@ describe('placeholders', () => {
     expect(environment.get('e30')).toBe('');
   });
 
+  test('many copies of a long value are refused together', async () => {
+    const copies = Array.from({ length: 5000 }, (_, i) => `copy.k${i}=${i}\${long}`);
+    const environment = await fromProperties([`long=${'x'.repeat(1024 * 1024)}`, ...copies]);
+    expect(thrownBy(() => environment.get('copy', z.record(z.string(), z.string()))).code).toBe('CONFIG_LIMIT');
+  });
+
   test('random values differ by place and survive a reload', async () => {
     const environment = await fromProperties(['a=${random.uuid}', 'b=${random.uuid}', 'c=${random.int[5,6]}']);
     const before = environment.get('a');

@@ -7,4 +7,6 @@ export const LIMITS = {
   valuesFromAliases: 100_000,
   placeholderDepth: 32,
   resolvedLength: 4 * 1024 * 1024,
+  /** Of all keys with placeholders together, or thousands of keys could each name the longest one. */
+  resolvedLengthInAll: 64 * 1024 * 1024,
 } as const;

@@ -1,5 +1,6 @@
 import { NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
 import { idOf, spell } from './key.js';
+import { LIMITS } from './limits.js';
 import { expand, type Resolved } from './placeholders.js';
 import { depthBelow, type PropertySource } from './property.js';
 import { describePlace, type Entry, PropertyIndex } from './property-index.js';
@@ -20,6 +21,7 @@ export class Snapshot {
   readonly #ambient: Ambient;
   readonly #resolved = new Map<Entry, Resolved | NestCloudError>();
   readonly #resolving = new Set<Entry>();
+  #resolvedLength = 0;
 
   constructor(
     sources: readonly PropertySource[],
@@ -86,6 +88,16 @@ export class Snapshot {
     }
   }
 
+  #spend(length: number, subject: string): void {
+    if (this.#resolvedLength + length > LIMITS.resolvedLengthInAll) {
+      throw new NestCloudError(
+        'CONFIG_LIMIT',
+        `With ${subject}, placeholders make more than ${LIMITS.resolvedLengthInAll} characters in all. Use fewer copies of long values.`,
+      );
+    }
+    this.#resolvedLength += length;
+  }
+
   #resolve(entry: Entry, depth: number): Resolved | NestCloudError {
     const subject = describeEntry(entry);
     if (this.#resolving.has(entry)) {
@@ -104,6 +116,7 @@ export class Snapshot {
     this.#resolving.add(entry);
     try {
       const { text, secret } = expand(entry.property.value, { subject, lookUp }, depth);
+      this.#spend(text.length, subject);
       const resolved = { text, secret: secret || (entry.source.secret ?? false) };
       this.#resolved.set(entry, resolved);
       return resolved;
