@@ -19,7 +19,7 @@ const problems: string[] = [];
 
 async function generate(path: string, text: string): Promise<void> {
   const options = { ...(await resolveConfig(join(root, path))), parser: 'markdown' };
-const formatted = path.endsWith('.md') ? await format(text, options) : text;
+  const formatted = path.endsWith('.md') ? await format(text, options) : text;
   if (!process.argv.includes('--check')) writeFileSync(join(root, path), formatted);
   else if (read(path) !== formatted) problems.push(`${path} is out of date: run npm run docs`);
 }

@@ -16,7 +16,10 @@ export function ratioChart(page: string): string {
     return { label: `${what} / ${peer}`.replaceAll('`', ''), ratio: Number(ratio), goal: Number(goal) };
   });
   const height = TOP + rows.length * ROW_HEIGHT + 12;
-  const ticks = TICKS.map((tick) => `<path d="M${x(tick)} ${TOP - 6}V${height - 8}" stroke="#ccd"/><text x="${x(tick)}" y="${TOP - 10}" text-anchor="middle">${tick}x</text>`);
+  const ticks = TICKS.map(
+    (tick) =>
+      `<path d="M${x(tick)} ${TOP - 6}V${height - 8}" stroke="#ccd"/><text x="${x(tick)}" y="${TOP - 10}" text-anchor="middle">${tick}x</text>`,
+  );
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${WIDTH} ${height}" font-family="sans-serif" font-size="12" fill="#223">`,
     `<rect width="${WIDTH}" height="${height}" fill="#fff"/>`,

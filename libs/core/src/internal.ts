@@ -11,7 +11,7 @@ export { guarded } from './guarded-observable.js';
 export { type Cached, IdleCache } from './idle-cache.js';
 export type { Log } from './log.js';
 export * from './operations/contributions.js';
-export { backoffMs, type BackoffOptions } from './time/backoff.js';
+export { backoffMs } from './time/backoff.js';
 export { DURATION_FORMS, readDuration } from './time/duration.js';
 export { pause } from './time/pause.js';
 export { withoutRepeats } from './quiet-log.js';

@@ -1,7 +1,7 @@
 // For the package's other libs. Only what `index.ts` exports is public.
 export * from './index.js';
 export type { ApiCall, ApiClient } from './api/api-client.js';
-export { isPassing, KubernetesApiError, ruleFor } from './api/api-error.js';
+export { KubernetesApiError, ruleFor } from './api/api-error.js';
 export * from './api/names.js';
 export * from './api/resources.js';
 export { Cluster, HOW_TO_SWITCH_ON } from './cluster.js';

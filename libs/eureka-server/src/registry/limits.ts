@@ -6,7 +6,7 @@ const MAX_VIPS = 32;
 // Java's JSON and XML readers limit the length of a name, and would refuse the whole registry.
 const MAX_KEY_LENGTH = 512;
 
-export function metadataSize(metadata: Metadata | undefined): number {
+function metadataSize(metadata: Metadata | undefined): number {
   return Object.entries(metadata ?? {}).reduce((sum, [key, text]) => sum + Buffer.byteLength(key + text), 0);
 }
 
