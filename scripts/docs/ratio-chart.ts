@@ -5,8 +5,8 @@ interface Row {
 }
 
 const [WIDTH, LABEL_WIDTH, ROW_HEIGHT, TOP] = [900, 470, 24, 44];
-const [LOWEST, HIGHEST] = [0.002, 4];
-const TICKS = [0.01, 0.1, 1];
+const [LOWEST, HIGHEST] = [0.0007, 4];
+const TICKS = [0.001, 0.01, 0.1, 1];
 // The cells of a table with the columns: what, ours, beside, theirs, ratio, goal.
 const ROW = /^\| (.+?) +\|[^|]+\| (.+?) +\|[^|]+\| +\**([\d.]+)\** +\| +([\d.]+) +\|$/gm;
 

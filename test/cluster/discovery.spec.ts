@@ -1,9 +1,11 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { DiscoveryClient, DiscoveryModule, type DiscoveryOptions } from 'nest-cloud-kubernetes/discovery';
 import { CoreV1Api } from '@kubernetes/client-node';
 import { KubernetesClient } from 'nest-cloud-kubernetes/kubernetes';
 import { slice } from '../../libs/discovery/test/support.js';
-import { afterTest, boot } from '../support/app.js';
+import { afterTest, boot, folderWith } from '../support/app.js';
 import { eventually } from '../support/eventually.js';
 import {
   apiServer,
@@ -88,6 +90,28 @@ describeCluster('discovery on a real API server', () => {
 
 describeLab('discovery through faults of a real API server', () => {
   const namespace = useNamespace();
+
+  test('when the token is revoked and replaced, the 401 makes it read the new one', async () => {
+    const { client } = (await namespace.serviceAccount('rotating', READ)).options;
+    const { hostname, port } = new URL(client.masterUrl);
+    const folder = folderWith({ token: client.oauthToken, 'ca.crt': client.caCertData, namespace: namespace.name });
+    const { uris } = await discover({
+      KUBECONFIG: '',
+      KUBERNETES_SERVICE_HOST: hostname,
+      KUBERNETES_SERVICE_PORT: port,
+      NEST_CLOUD_KUBERNETES_CLIENT_SERVICEACCOUNTPATH: folder,
+    });
+    expect(await uris('absent')).toEqual([]);
+
+    await namespace.kubectl('delete', 'serviceaccount', 'rotating');
+    writeFileSync(join(folder, 'token'), (await namespace.serviceAccount('rotating', READ)).options.client.oauthToken);
+    await eventually(
+      () => expect(namespace.kubectl('get', 'services', `--token=${client.oauthToken}`)).rejects.toThrow('logged in'),
+      30_000,
+    );
+    await namespace.apply(service('rotated', { http: 80 }), slice('rotated', 'rotated', ['10.200.0.11']));
+    expect(await uris('rotated')).toEqual(['http://10.200.0.11:8080']);
+  });
 
   async function following(name: string) {
     afterTest(apiServer.restore);
