@@ -4,17 +4,13 @@ interface Row {
   readonly goal: number;
 }
 
-const [WIDTH, LABEL_WIDTH, ROW_HEIGHT, TOP] = [900, 470, 24, 44];
-const [LOWEST, HIGHEST] = [0.0007, 4];
-const TICKS = [0.001, 0.01, 0.1, 1];
-// The cells of a table with the columns: what, ours, beside, theirs, ratio, goal.
-const ROW = /^\| (.+?) +\|[^|]+\| (.+?) +\|[^|]+\| +\**([\d.]+)\** +\| +([\d.]+) +\|$/gm;
+const [WIDTH, LABEL_WIDTH, ROW_HEIGHT, TOP] = [900, 420, 24, 44];
+const [LOWEST, HIGHEST] = [0.0007, 14];
+const TICKS = [0.001, 0.01, 0.1, 1, 10];
 
 /** The rows of docs/performance.md that have a goal, as bars that start from parity on a logarithmic scale. */
 export function ratioChart(page: string): string {
-  const rows = Array.from(page.matchAll(ROW), ([, what, peer, ratio, goal]): Row => {
-    return { label: `${what} / ${peer}`.replaceAll('`', ''), ratio: Number(ratio), goal: Number(goal) };
-  });
+  const rows = page.split('\n').flatMap(rowOf);
   const height = TOP + rows.length * ROW_HEIGHT + 12;
   const ticks = TICKS.map(
     (tick) =>
@@ -28,6 +24,11 @@ export function ratioChart(page: string): string {
     ...rows.map(bar),
     '</svg>\n',
   ].join('\n');
+}
+
+function rowOf(line: string): Row[] {
+  const [, what, , peer, , ratio, goal] = line.split('|').map((cell) => cell.replace(/[`*]/g, '').trim());
+  return Number(goal) > 0 ? [{ label: `${what} / ${peer}`, ratio: Number(ratio), goal: Number(goal) }] : [];
 }
 
 function bar({ label, ratio, goal }: Row, index: number): string {
