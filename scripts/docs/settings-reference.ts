@@ -22,7 +22,7 @@ const INTRODUCTION = `# Settings
 Generated from the modules' schemas by \`npm run docs\`. Each setting may come from any [layer](configuration.md#layers), in
 any relaxed spelling, with \`spring.\` for \`nest.\`. Most are also options of their module, in camel case. A duration is
 milliseconds or a text such as \`2s\`, and a size is bytes or a text such as \`10MB\`. A misspelt key is logged with the
-nearest right one.
+nearest right one. The connection, the sources and the reload settings cannot come from a mount, a Secret or a ConfigMap.
 
 \`nest.application.name\` names the app, and \`nest.profiles.*\` choose its [profiles](profiles.md).`;
 
