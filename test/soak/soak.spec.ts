@@ -143,6 +143,10 @@ describePods('a soak', () => {
         `${new Set(work.map(({ fence }) => fence)).size} terms of leadership; ${after.config.refusals} edits refused`,
       );
 
+      // If Kubernetes itself declared the pods unready, this says why.
+      const { items: events } = await namespace.get('events', '--field-selector=type=Warning');
+      say(`Kubernetes warned of: ${[...new Set(events.map(({ reason }: any) => reason))].join(', ') || 'nothing'}`);
+
       expect(after.GET.failures).toEqual([]);
       expect(new Set(posts).size).toBe(posts.length);
       expect(posts.length).toBeGreaterThanOrEqual((after.POST.sent - after.POST.failures.length) * 0.99);
