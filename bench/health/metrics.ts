@@ -9,8 +9,9 @@ import {
 } from 'nest-cloud-kubernetes';
 import { request } from 'undici';
 import { applicationOf } from '../application.js';
+import { drive } from '../calls/pods.js';
 import { median, progress, report } from '../report.js';
-import { repeat, startSubject } from './subject.js';
+import { startSubject } from './subject.js';
 
 /** A scrape every 15 s of an app that makes some 300 calls a second. */
 const CALLS_PER_SCRAPE = 5000;
@@ -56,7 +57,7 @@ async function cpuPerCall(app: INestApplicationContext, calls: number, scrape?: 
   const call = async (): Promise<void> => (await balancer.request('http://provider/health/liveness')).body.dump();
   const before = process.cpuUsage();
   for (let left = calls; left > 0; left -= CALLS_PER_SCRAPE) {
-    await repeat(Math.min(left, CALLS_PER_SCRAPE), call, 16);
+    await drive(Math.min(left, CALLS_PER_SCRAPE), 16, call);
     await scrape?.();
   }
   const { user, system } = process.cpuUsage(before);

@@ -1,6 +1,7 @@
 import { Client } from 'undici';
+import { drive } from '../calls/pods.js';
 import { median, progress, report } from '../report.js';
-import { repeat, startSubject, type Subject } from './subject.js';
+import { startSubject, type Subject } from './subject.js';
 
 /** The server's CPU for a readiness probe with a memory check and one other. One at a time, so that none is shared. */
 export async function measureProbes(rounds: number, probes: number): Promise<void> {
@@ -28,7 +29,7 @@ export async function measureProbes(rounds: number, probes: number): Promise<voi
 async function cpuPerProbe(subject: Subject, count: number, reset: boolean): Promise<number> {
   const client = new Client(subject.origin);
   const before = await subject.read();
-  await repeat(count, async () => {
+  await drive(count, 1, async () => {
     const { statusCode, body } = await client.request({ method: 'GET', path: '/health/readiness', reset });
     const text = await body.text();
     if (statusCode !== 200 || !text.includes('"heap"')) throw new Error(`A probe gave ${statusCode}: ${text}`);

@@ -41,12 +41,3 @@ export async function startSubject(variant: Variant, env: Record<string, string>
     },
   };
 }
-
-/** Makes `count` calls, `concurrency` at a time. */
-export async function repeat(count: number, call: () => Promise<void>, concurrency = 1): Promise<void> {
-  let left = count;
-  const worker = async (): Promise<void> => {
-    while (left-- > 0) await call();
-  };
-  await Promise.all(Array.from({ length: concurrency }, worker));
-}

@@ -18,3 +18,4 @@ export { withoutRepeats } from './quiet-log.js';
 export { startLastAndStopFirst, transportsOf } from './operations/lifecycle.module.js';
 export { Startup, type Transport } from './operations/startup.js';
 export { gateOf } from './operations/request-gate.js';
+export { isVacant } from './discovery/service-state.js';

@@ -52,3 +52,9 @@ const NO_INSTANCES: readonly ServiceInstance[] = Object.freeze([]);
 export function absent(reason: AbsenceReason, message: string, error?: NestCloudError): ServiceState {
   return { instances: NO_INSTANCES, stale: false, absence: { reason, message, error } };
 }
+
+/** Whether nothing shows that the service exists, so that its name may be anything that a request held. */
+export function isVacant(state: ServiceState | undefined): boolean {
+  const reason = state?.absence?.reason;
+  return reason === 'unknown-service' || reason === 'switched-off' || reason === 'lookup-failed';
+}

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import {
   type Absence,
   type Cached,
+  isVacant,
   type Log,
   quote,
   type ServiceQuery,
@@ -57,8 +58,7 @@ export class BalancedService implements Cached, EjectionListener {
   }
 
   get vacant(): boolean {
-    const reason = this.state?.absence?.reason;
-    return reason === 'unknown-service' || reason === 'switched-off' || reason === 'lookup-failed';
+    return isVacant(this.state);
   }
 
   /** Whether `pick` can give its verdict now. */
