@@ -1,8 +1,8 @@
 // What the dashboards share. Not public. `createPage` runs on the server, and the rest in the browser.
 export { formatDuration, formatNumber } from './browser/format.js';
-export { type LivePage, showLive } from './browser/live.js';
-export { appended, plot, type PlotOptions } from './browser/plot.js';
-export { type Attributes, h, type Tag, type View } from './browser/view.js';
+export { showLive } from './browser/live.js';
+export { appended, plot } from './browser/plot.js';
+export { h, type View } from './browser/view.js';
 export {
   badge,
   card,
@@ -17,4 +17,4 @@ export {
   tiles,
   type Tone,
 } from './browser/widgets.js';
-export { type BrowserModule, createPage, type Page, type PageDefinition } from './page.js';
+export { createPage } from './page.js';

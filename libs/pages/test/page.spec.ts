@@ -6,10 +6,12 @@ import { createPage, formatDuration, formatNumber } from 'nest-cloud-kubernetes/
 import { afterTest } from '../../../test/support/app.js';
 import { describeInBrowser } from '../../../test/support/browser.js';
 import { eventually } from '../../../test/support/eventually.js';
-import * as sample from './sample-page.js';
+import { bundleScript } from '../bundle.js';
+import type { Sample } from './sample-page.js';
 
-async function serve(data: sample.Sample) {
-  const { html, headers } = createPage({ title: 'a </title> & b', modules: [sample], main: sample.showSample });
+async function serve(data: Sample) {
+  const script = await bundleScript('libs/pages/test/sample-page.ts');
+  const { html, headers } = createPage({ title: 'a </title> & b', script });
   const state = { data, status: 200 };
   const server = createServer(({ url }, response) => {
     if (url === '/under/page/data') response.writeHead(state.status).end(JSON.stringify(state.data));

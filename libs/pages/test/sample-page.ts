@@ -5,24 +5,22 @@ export interface Sample {
   link?: string;
 }
 
-export function showSample() {
-  return showLive<Sample>({
-    source: 'data',
-    intervalMs: 20,
-    view: ({ items, link }) => ({
-      title: 'Sample',
-      content: card(
-        'Items',
-        h('a', { href: link, title: items[0] }, 'link'),
-        disclosure('More', 'hidden at first'),
-        shareBar(0.5),
-        plot([0, 1, 2], { label: 'Trend' }),
-        h(
-          'ul',
-          {},
-          items.map((item) => h('li', {}, item)),
-        ),
+void showLive<Sample>({
+  source: 'data',
+  intervalMs: 20,
+  view: ({ items, link }) => ({
+    title: 'Sample',
+    content: card(
+      'Items',
+      h('a', { href: link, title: items[0] }, 'link'),
+      disclosure('More', 'hidden at first'),
+      shareBar(0.5),
+      plot([0, 1, 2], { label: 'Trend' }),
+      h(
+        'ul',
+        {},
+        items.map((item) => h('li', {}, item)),
       ),
-    }),
-  });
-}
+    ),
+  }),
+});

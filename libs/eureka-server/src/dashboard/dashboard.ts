@@ -1,9 +1,9 @@
 import { createPage } from 'nest-cloud-kubernetes/pages/internal';
 import type { EurekaNode } from '../eureka-node.js';
 import type { Exchange } from '../http/exchange.js';
-import * as cards from './browser/cards.js';
-import * as main from './browser/main.js';
+import { DATA_NAME } from './browser/data-name.js';
 import { dashboardData } from './dashboard-data.js';
+import { SCRIPT } from './script.js';
 
 const STYLES = `
 .instance { width: 32%; }
@@ -17,12 +17,7 @@ const STYLES = `
 /** What answers a GET of each of the dashboard's paths: the page, and the data that it polls. */
 export function dashboardPages(node: EurekaNode): ReadonlyMap<string, (exchange: Exchange) => void> {
   if (!node.dashboard.enabled) return new Map();
-  const { html, headers } = createPage({
-    title: 'Eureka registry',
-    modules: [cards, main],
-    main: main.showRegistry,
-    styles: STYLES,
-  });
+  const { html, headers } = createPage({ title: 'Eureka registry', script: SCRIPT, styles: STYLES });
   const page = (exchange: Exchange): void => exchange.send(200, 'text/html', html, headers);
   const data = (exchange: Exchange): void =>
     exchange.send(200, 'application/json', JSON.stringify(dashboardData(node)), { 'cache-control': 'no-store' });
@@ -30,6 +25,6 @@ export function dashboardPages(node: EurekaNode): ReadonlyMap<string, (exchange:
   return new Map([
     [base, page],
     [`${base}/`, page],
-    [`${base}/${main.dataName()}`, data],
+    [`${base}/${DATA_NAME}`, data],
   ]);
 }

@@ -6,11 +6,8 @@ import type { HealthEndpoint } from '../endpoints/health.js';
 import { type Endpoint, json, NOT_FOUND } from '../management/exchange.js';
 import type { Layout } from '../management/layout.js';
 import type { Subject } from '../subject.js';
-import * as cards from './browser/cards.js';
-import * as history from './browser/history.js';
-import * as main from './browser/main.js';
-import * as serviceCard from './browser/service-card.js';
 import { dashboardData } from './dashboard-data.js';
+import { SCRIPT } from './script.js';
 
 /** An open page must not ping the database every second. */
 const HEALTH_MAX_AGE_MS = 3000;
@@ -43,12 +40,7 @@ export function dashboardEndpoint(
   health: HealthEndpoint,
   layout: Layout,
 ): Endpoint {
-  const { html, headers } = createPage({
-    title: 'Dashboard',
-    modules: [cards, history, main, serviceCard],
-    main: main.showDashboard,
-    styles: STYLES,
-  });
+  const { html, headers } = createPage({ title: 'Dashboard', script: SCRIPT, styles: STYLES });
   const recentReport = recent(registry);
   return {
     method: 'GET',

@@ -40,7 +40,7 @@ export async function showLive<Data>(page: LivePage<Data>): Promise<void> {
   }
 }
 
-export async function fetchJson<Data>(url: string): Promise<Data> {
+async function fetchJson<Data>(url: string): Promise<Data> {
   const response = await fetch(url, { headers: { accept: 'application/json' }, signal: AbortSignal.timeout(10_000) });
   if (!response.ok) throw new Error(`status ${response.status}`);
   return (await response.json()) as Data;

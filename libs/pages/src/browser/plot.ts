@@ -10,18 +10,16 @@ export interface PlotOptions {
 }
 
 /** How many values a plot has room for. */
-export function plotLength(): number {
-  return 60;
-}
+const PLOT_LENGTH = 60;
 
 /** `values` with one more, and without those that have left the plot. */
 export function appended<T>(values: readonly T[] | undefined, value: T): T[] {
-  return [...(values ?? []), value].slice(-plotLength());
+  return [...(values ?? []), value].slice(-PLOT_LENGTH);
 }
 
 /** A small plot over time, from zero, with the newest value at the right edge. */
 export function plot(values: readonly number[], { label, max, tone }: PlotOptions): Tag {
-  const [width, height] = [plotLength() - 1, 100];
+  const [width, height] = [PLOT_LENGTH - 1, 100];
   const top = (max ?? Math.max(...values)) || 1;
   const left = width - (values.length - 1);
   const points = values.map(

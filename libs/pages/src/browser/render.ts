@@ -18,12 +18,12 @@ export function render(parent: DomElement, view: View): void {
   for (const surplus of present.slice(wanted.length)) parent.removeChild(surplus);
 }
 
-export function createNode(parent: DomElement, view: Tag | string): DomNode {
+function createNode(parent: DomElement, view: Tag | string): DomNode {
   if (typeof view === 'string') return document.createTextNode('');
   return document.createElementNS(view.name === 'svg' ? 'http://www.w3.org/2000/svg' : parent.namespaceURI, view.name);
 }
 
-export function updateNode(node: DomNode, view: Tag | string): void {
+function updateNode(node: DomNode, view: Tag | string): void {
   if (typeof view !== 'string') {
     updateAttributes(node as DomElement, view.attributes);
     render(node as DomElement, view.children);
@@ -32,7 +32,7 @@ export function updateNode(node: DomNode, view: Tag | string): void {
   }
 }
 
-export function updateAttributes(element: DomElement, attributes: Attributes): void {
+function updateAttributes(element: DomElement, attributes: Attributes): void {
   // `open` belongs to the reader.
   const names = new Set([...element.getAttributeNames().filter((name) => name !== 'open'), ...Object.keys(attributes)]);
   for (const name of names) {

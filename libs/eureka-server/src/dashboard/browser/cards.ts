@@ -10,7 +10,7 @@ import {
 } from 'nest-cloud-kubernetes/pages/internal';
 import type { ApplicationView, DashboardData, InstanceView } from '../dashboard-data.js';
 
-export function toneOf(status: string): Tone {
+function toneOf(status: string): Tone {
   if (status === 'UP' || status === 'up') return 'good';
   return status === 'DOWN' || status === 'down' ? 'bad' : 'warn';
 }
@@ -31,11 +31,11 @@ export function applicationCard({ name, size, counts, instances }: ApplicationVi
   );
 }
 
-export function statusOf({ status, isOverridden }: InstanceView): View {
+function statusOf({ status, isOverridden }: InstanceView): View {
   return [badge(toneOf(status), status), isOverridden && h('span.muted', {}, ' override')];
 }
 
-export function leaseOf({ lease }: InstanceView): View {
+function leaseOf({ lease }: InstanceView): View {
   if (!lease) return h('span.muted', {}, 'from Kubernetes');
   const wholeSeconds = (ms: number): string => (ms < 1000 ? '0 s' : formatDuration(ms - (ms % 1000)));
   const rest = lease.leftMs > 0 ? `${wholeSeconds(lease.leftMs)} left` : 'expired';

@@ -15,17 +15,13 @@ import {
 } from 'nest-cloud-kubernetes/pages/internal';
 import type { DashboardData } from '../dashboard-data.js';
 import { applicationCard, changesCard, peersCard } from './cards.js';
+import { DATA_NAME } from './data-name.js';
 
-/** Below the page's own path. */
-export function dataName(): string {
-  return 'eureka-dashboard.json';
-}
-
-export function showRegistry(): Promise<void> {
+function showRegistry(): Promise<void> {
   let previous: DashboardData | undefined;
   let rates: number[] = [];
   return showLive<DashboardData>({
-    source: dataName(),
+    source: DATA_NAME,
     intervalMs: 1000,
     view: (data) => {
       if (previous) rates = appended(rates, heartbeatRate(previous, data));
@@ -38,11 +34,11 @@ export function showRegistry(): Promise<void> {
 }
 
 /** A restart sets the counter back. */
-export function heartbeatRate(before: DashboardData, after: DashboardData): number {
+function heartbeatRate(before: DashboardData, after: DashboardData): number {
   return Math.max(0, after.totals.heartbeats - before.totals.heartbeats) / ((after.now - before.now) / 1000);
 }
 
-export function contentOf(data: DashboardData, rates: readonly number[]): View {
+function contentOf(data: DashboardData, rates: readonly number[]): View {
   const { applications, totals } = data;
   const omitted = totals.applications - applications.length;
   return [
@@ -55,7 +51,7 @@ export function contentOf(data: DashboardData, rates: readonly number[]): View {
   ];
 }
 
-export function notices({ isFilling, preservation, totals, bridgeFailure }: DashboardData): View {
+function notices({ isFilling, preservation, totals, bridgeFailure }: DashboardData): View {
   const loss = `${totals.overdue} of ${totals.leases} leases are overdue`;
   return [
     isFilling && notice('warn', 'The registry is still filling, and serves no lists yet.'),
@@ -64,7 +60,7 @@ export function notices({ isFilling, preservation, totals, bridgeFailure }: Dash
   ];
 }
 
-export function headlines({ totals, preservation }: DashboardData, rates: readonly number[]): View {
+function headlines({ totals, preservation }: DashboardData, rates: readonly number[]): View {
   const below = (text: string): View => h('div.muted', {}, text);
   const rate = rates.at(-1);
   const limit = preservation.isEnabled
@@ -77,3 +73,5 @@ export function headlines({ totals, preservation }: DashboardData, rates: readon
     tile('Heartbeats a second', rate === undefined ? '–' : formatNumber(rate), plot(rates, { label: 'Heartbeats' })),
   );
 }
+
+void showRegistry();

@@ -20,7 +20,7 @@ export function healthCard({ status, details }: HealthView): View {
   return card('Health', badge(toneOfHealth(status), status.replace('_', ' ')), rows);
 }
 
-export function indicatorRow(name: string, { status, ...details }: Component): View {
+function indicatorRow(name: string, { status, ...details }: Component): View {
   const line = [h('span', {}, name), badge(toneOfHealth(status), status)];
   const entries = Object.entries(details).map(
     ([key, value]) => [key, typeof value === 'string' ? value : JSON.stringify(value)] as const,
@@ -28,7 +28,7 @@ export function indicatorRow(name: string, { status, ...details }: Component): V
   return h('div.indicator', {}, entries.length > 0 ? disclosure(line, facts(entries)) : line);
 }
 
-export function toneOfHealth(status: string): Tone {
+function toneOfHealth(status: string): Tone {
   if (status === 'ok' || status === 'up') return 'good';
   return status === 'error' || status === 'down' ? 'bad' : 'warn';
 }
@@ -58,7 +58,7 @@ export function configCard({ sources, stale, refusal, lastReload, properties, om
   );
 }
 
-export function originCell({ source, line, overrides }: PropertyView): View {
+function originCell({ source, line, overrides }: PropertyView): View {
   const title = overrides.length > 0 && `Overrides ${overrides.map((place) => place.source).join(', ')}`;
   return h('span.muted', { title }, source, line !== undefined && `:${line}`);
 }

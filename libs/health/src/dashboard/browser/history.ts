@@ -39,7 +39,7 @@ export class TrafficHistory {
   }
 }
 
-export function pointBetween(before: InstanceView, after: InstanceView, seconds: number): Point {
+function pointBetween(before: InstanceView, after: InstanceView, seconds: number): Point {
   return {
     callsPerSecond: Math.max(0, after.attempts - before.attempts) / seconds,
     failuresPerSecond: Math.max(0, after.failures - before.failures) / seconds,
@@ -48,7 +48,7 @@ export function pointBetween(before: InstanceView, after: InstanceView, seconds:
 }
 
 /** Latency is weighted by calls, as callers feel it. */
-export function combined(points: readonly Point[]): Point {
+function combined(points: readonly Point[]): Point {
   const callsPerSecond = sum(points.map((point) => point.callsPerSecond));
   return {
     callsPerSecond,

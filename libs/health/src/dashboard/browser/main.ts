@@ -17,7 +17,7 @@ import { configCard, healthCard } from './cards.js';
 import { type Point, TrafficHistory } from './history.js';
 import { serviceCard } from './service-card.js';
 
-export function showDashboard(): Promise<void> {
+function showDashboard(): Promise<void> {
   const history = new TrafficHistory();
   return showLive<DashboardData>({
     source: 'data',
@@ -29,7 +29,7 @@ export function showDashboard(): Promise<void> {
   });
 }
 
-export function summaryOf({ version, pod, profiles, uptimeMs }: DashboardData): View {
+function summaryOf({ version, pod, profiles, uptimeMs }: DashboardData): View {
   const place = pod.inside ? `${pod.namespace}/${pod.podName}` : 'outside a pod';
   return [
     h('span', {}, [version, place, `up ${formatDuration(uptimeMs)}`].filter(Boolean).join(' · ')),
@@ -37,7 +37,7 @@ export function summaryOf({ version, pod, profiles, uptimeMs }: DashboardData): 
   ];
 }
 
-export function contentOf(data: DashboardData, history: TrafficHistory): View {
+function contentOf(data: DashboardData, history: TrafficHistory): View {
   const { services, omittedServices, leader } = data;
   return [
     tiles(stateTile(data), trafficTiles(history.overall), leader && leaderTile(leader)),
@@ -49,7 +49,7 @@ export function contentOf(data: DashboardData, history: TrafficHistory): View {
   ];
 }
 
-export function stateTile({ availability: { phase, live, ready } }: DashboardData): View {
+function stateTile({ availability: { phase, live, ready } }: DashboardData): View {
   const probes = [
     badge(live ? 'good' : 'bad', live ? 'live' : 'broken'),
     badge(ready ? 'good' : 'warn', ready ? 'ready' : 'not ready'),
@@ -57,7 +57,7 @@ export function stateTile({ availability: { phase, live, ready } }: DashboardDat
   return tile('State', phase, h('div.badges', {}, probes));
 }
 
-export function trafficTiles(points: readonly Point[]): View {
+function trafficTiles(points: readonly Point[]): View {
   const trend = (label: string, measure: keyof Point, format: (value: number) => string, tone?: string): View => {
     const values = points.map((point) => point[measure]);
     const latest = values.at(-1);
@@ -75,7 +75,9 @@ export function trafficTiles(points: readonly Point[]): View {
   ];
 }
 
-export function leaderTile({ lease, leaderId, isLeader }: LeaderView): View {
+function leaderTile({ lease, leaderId, isLeader }: LeaderView): View {
   const other = leaderId ? 'another' : 'nobody';
   return tile(`Leader of ${lease}`, isLeader ? 'this one' : other, h('code.muted', {}, leaderId));
 }
+
+void showDashboard();

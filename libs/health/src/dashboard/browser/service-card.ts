@@ -18,7 +18,7 @@ import type { InstanceView } from '../../endpoints/services.js';
 import type { ShownService } from '../dashboard-data.js';
 import { type Point, sum, type TrafficHistory } from './history.js';
 
-export interface PodRow extends InstanceView {
+interface PodRow extends InstanceView {
   readonly label: string;
   readonly points: readonly Point[];
   readonly share: number;
@@ -42,7 +42,7 @@ export function serviceCard(service: ShownService, history: TrafficHistory): Vie
   );
 }
 
-export function podRows({ serviceId, instances }: ShownService, history: TrafficHistory): PodRow[] {
+function podRows({ serviceId, instances }: ShownService, history: TrafficHistory): PodRow[] {
   const tracks = instances.map(({ instanceId }) => history.of(serviceId, instanceId));
   const recentCalls = tracks.map((points) => sum(points.slice(-10).map((point) => point.callsPerSecond)));
   const calls = sum(recentCalls) > 0 ? recentCalls : instances.map(({ attempts }) => attempts);
@@ -60,7 +60,7 @@ export function podRows({ serviceId, instances }: ShownService, history: Traffic
 }
 
 /** The plots of a column share one scale, so that pods can be compared by eye. */
-export function podColumns(rows: readonly PodRow[]): Column<PodRow>[] {
+function podColumns(rows: readonly PodRow[]): Column<PodRow>[] {
   const plotOf = (measure: keyof Point, label: string) => {
     const values = (row: PodRow): number[] => row.points.map((point) => point[measure]);
     const max = Math.max(...rows.flatMap(values));
@@ -88,16 +88,16 @@ export function podColumns(rows: readonly PodRow[]): Column<PodRow>[] {
   ];
 }
 
-export function podCell({ label, uri, namespace, zone, nodeName, metadata = {} }: PodRow): View {
+function podCell({ label, uri, namespace, zone, nodeName, metadata = {} }: PodRow): View {
   const place = Object.entries({ address: uri, namespace, zone, node: nodeName });
   return disclosure(h('code', {}, label), facts([...place, ...Object.entries(metadata)]));
 }
 
-export function latencyCell({ latencyMs, isSlow }: PodRow): View {
+function latencyCell({ latencyMs, isSlow }: PodRow): View {
   return h('span', { class: isSlow && 'warn' }, latencyMs === undefined ? '–' : formatDuration(latencyMs));
 }
 
-export function toneOfState(state: InstanceView['state']): Tone {
+function toneOfState(state: InstanceView['state']): Tone {
   if (state === 'active') return 'good';
   return state === 'ejected' ? 'bad' : 'warn';
 }
