@@ -234,8 +234,12 @@ describe('a failure', () => {
     expect(await call({ timeout: 50 })).toBe('a CALL_TIMEOUT');
     pod.handler = status(500);
     expect(await call()).toBe('a ERROR_STATUS');
-    await Promise.all(Array.from({ length: 25 }, () => call()));
-    expect(await call()).toBe('a CIRCUIT_OPEN');
+
+    const gone = await connect({ item });
+    await gone.pod.stop();
+    const callGone = () => gone.shop.item({ params: { id: 'b' } });
+    expect(await Promise.all(Array.from({ length: 20 }, callGone))).toContain('b CONNECT_FAILED');
+    expect(await callGone()).toBe('b CIRCUIT_OPEN');
   });
 
   test('by one signal ends many calls, with one listener', async () => {

@@ -6,8 +6,8 @@ export * from './index.js';
 export { BalancedCall } from './balancing/balanced-call.js';
 export type { BalancedService } from './balancing/balanced-service.js';
 export { Balancer, type Target, targetOf } from './balancing/balancer.js';
-export type { Outcome } from './balancing/ejections.js';
 export type { Endpoint } from './balancing/endpoint.js';
+export type { Outcome } from './balancing/outcome.js';
 export type { CallTrace } from './errors.js';
 
 export { HttpCalls, type Receiver } from './calls/contract.js';

@@ -76,15 +76,16 @@ export const policyGroups = {
   // Five in a row is Envoy's trigger; the durations are linkerd's.
   ejection: group({
     enabled: setting(v.boolean(), true, 'Whether failing instances are set aside.'),
-    consecutiveFailures: setting(integer(1), 5, 'Failures in a row that eject an instance.'),
+    consecutiveFailures: setting(integer(1), 5, 'Failures in a row that eject an instance, if the others are well.'),
     duration: setting(positiveDuration, '1s', 'The longest wait for the first probe. It doubles with each failed one.'),
     maxDuration: setting(positiveDuration, '60s', 'Where the doubling stops.'),
     maxPercent: setting(percent, 50, 'The share of the instances that may be ejected. The last one never is.'),
   }),
-  // Hystrix's numbers.
+  // The count and the wait are Hystrix's. Its 50% is for one command, where this breaker covers a whole service.
   circuitBreaker: group({
-    enabled: setting(v.boolean(), true, 'Whether calls to a failing service are refused for a while.'),
-    failureRateThreshold: setting(v.pipe(percent, v.minValue(1)), 50, 'The percentage of failed calls that opens it.'),
+    enabled: setting(v.boolean(), true, 'Whether calls to a service that is out of reach are refused for a while.'),
+    countAllFailures: setting(v.boolean(), false, 'Also counts 5xx, timeouts and broken connections, of any route.'),
+    failureRateThreshold: setting(v.pipe(percent, v.minValue(1)), 100, 'The percentage of failed calls that opens it.'),
     minimumCalls: setting(integer(1), 20, 'The calls in the last 10 seconds below which it stays closed.'),
     openDuration: setting(positiveDuration, '5s', 'The time between trial calls while it is open.'),
   }),

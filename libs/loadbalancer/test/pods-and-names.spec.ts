@@ -38,9 +38,11 @@ describe('a pod', () => {
   });
 
   test('is never ejected as the last one, nor with more than half', async () => {
-    const pods = await Promise.all(['a', 'b', 'c', 'd'].map((name) => startPod(name, status(500))));
+    const pods = await startPods('a', 'b', 'c', 'd');
+    await Promise.all(pods.map((pod) => pod.stop()));
     const { add, tally, traffic } = await balanceInCluster({
       strategy: 'round-robin',
+      retry: { enabled: false },
       ejection: { duration: '1m' },
       circuitBreaker: { enabled: false },
     });
@@ -48,24 +50,14 @@ describe('a pod', () => {
     await tally(40);
     const ejected = () => traffic().filter(({ state }) => state === 'ejected');
     expect(ejected()).toHaveLength(2);
-    const kept = pods.findIndex(({ requests }) => requests.length === 5);
+    const kept = traffic().findIndex(({ state }) => state === 'ejected');
     for (const handle of handles.toSpliced(kept, 1)) handle.remove();
     await eventually(() => expect(traffic()).toHaveLength(1));
-    expect([await tally(10), ejected()]).toEqual([{ 'status 500': 10 }, []]);
+    expect([await tally(10), ejected()]).toEqual([{ CONNECT_FAILED: 10 }, []]);
   });
 });
 
 describe('a service', () => {
-  test('that fails has its circuit opened, until a trial succeeds', async () => {
-    const pod = await startPod('a', status(503));
-    const { tally, contributions } = await balanceOver([pod], { circuitBreaker: { openDuration: '1s' } });
-    expect(await tally(22)).toEqual({ 'status 503': 20, CIRCUIT_OPEN: 2 });
-    const open = contributions.metrics.flatMap((read) => read()).find(({ name }) => name.endsWith('circuit_open'));
-    expect(open!.samples).toMatchObject([{ value: 1 }]);
-    pod.handler = status(404);
-    await eventually(async () => expect(await tally(25)).toEqual({ 'status 404': 25 }));
-  });
-
   test('refuses calls beyond its concurrency limit', async () => {
     const pod = await startPod('a', hang);
     const { text } = await balanceOver([pod], { maxConcurrentCalls: 1 });

@@ -77,6 +77,13 @@ describe.each([20, 200, 2000])('the default strategy at %i calls a second', (rat
     ).toBeGreaterThan(0.4);
   });
 
+  test.each([0.2, 0.5, 0.9, 1])('keeps all pods at work when %d of the calls fail on each of them', (share) => {
+    const { service } = serviceOf([1, 2, 3, 4]);
+    const ports = simulate(service, 5000, rate, () => ({ ms: 10, fails: Math.random() < share }));
+    expect(service.statistics.ejections).toBe(0);
+    expect(Math.max(...[1, 2, 3, 4].map((port) => shareOf(ports, port)))).toBeLessThan(1.3 / 4);
+  });
+
   test('gives new pods their share from the start, though their first answers are slow', () => {
     const { service, list } = serviceOf([1, 2]);
     simulate(service, 500, rate, () => ({ ms: 2 }));
@@ -85,6 +92,16 @@ describe.each([20, 200, 2000])('the default strategy at %i calls a second', (rat
     expect(shareOf(ports.slice(0, 100), 3, 4)).toBeGreaterThan(0.3);
     expect(shareOf(ports.slice(100), 3, 4)).toBeGreaterThan(0.4);
   });
+});
+
+test.each([
+  [[1], 0.3],
+  [[1, 2], 0],
+])('pods %j fail every call and are ejected, while the others fail %d of theirs', (bad, share) => {
+  const { service } = serviceOf([1, 2, 3, 4], { strategy: 'round-robin', ejection: { duration: '1m' } });
+  simulate(service, 200, 200, (port, nth) => ({ ms: 1, fails: bad.includes(port) || nth % 10 < share * 10 }));
+  const ejected = service.roster.listed.filter(({ standing }) => standing === 'ejected');
+  expect(ejected.map(({ instance }) => instance.port)).toEqual(bad);
 });
 
 test('whatever happens, counts return to zero, a listed pod is chosen, and at most half are ejected', () => {
@@ -96,7 +113,7 @@ test('whatever happens, counts return to zero, a listed pod is chosen, and at mo
       arbitrary: fc.record({
         kind: fc.constant('settle' as const),
         index,
-        outcome: fc.constantFrom('success', 'failure', 'failure', 'cancelled'),
+        outcome: fc.constantFrom('success', 'failure', 'unreachable', 'cancelled'),
       }),
     },
     {

@@ -2,8 +2,8 @@ import type { ServiceInstance } from 'nest-cloud-kubernetes/core';
 import { type CallTrace, ServiceCallError } from '../errors.js';
 import type { CallInfo } from '../strategies/strategy.js';
 import type { BalancedService } from './balanced-service.js';
-import type { Outcome } from './ejections.js';
 import type { Endpoint } from './endpoint.js';
+import { isFailure, type Outcome } from './outcome.js';
 
 /**
  * How an attempt failed: the connection was `refused` or `unreachable` in time, so nothing was sent; it was `broken`
@@ -73,7 +73,7 @@ export class BalancedCall implements CallTrace {
 
     if (addsLoad) budget.withdraw(now);
     statistics.retries++;
-    this.#endAttempt('failure', now);
+    this.#endAttempt(sentNothing(setback) ? 'unreachable' : 'failure', now);
     this.#tried = tried;
     this.endpoint = next;
     this.#beginAttempt(now);
@@ -87,7 +87,7 @@ export class BalancedCall implements CallTrace {
     this.#judge(outcome, now);
   }
 
-  /** Ends the call. `cancelled` is for what is not the pod's fault. Only the first use counts. */
+  /** Ends the call. Only the first use counts. */
   settle(outcome: Outcome, now = performance.now()): void {
     if (this.#settled) return;
     this.#settled = true;
@@ -98,7 +98,7 @@ export class BalancedCall implements CallTrace {
 
   /** What was never sent, or is moved off a pod that is out of service, is not extra work for anyone. */
   #addsLoad(setback: Setback): boolean {
-    if (setback === 'refused' || setback === 'unreachable') return false;
+    if (sentNothing(setback)) return false;
     return setback === 'declined' || (this.endpoint.standing === 'active' && !this.endpoint.gone);
   }
 
@@ -135,11 +135,10 @@ export class BalancedCall implements CallTrace {
     const { endpoint } = this;
     endpoint.inFlight--;
     this.#observe(outcome, now);
-    if (outcome === 'success') endpoint.consecutiveFailures = 0;
-    if (outcome !== 'failure') return;
-    endpoint.failures++;
-    endpoint.consecutiveFailures++;
-    this.#service.ejections.noteFailure(endpoint, now);
+    if (outcome === 'success') return endpoint.noteSuccess();
+    if (!isFailure(outcome)) return;
+    endpoint.noteFailure();
+    this.#service.ejections.noteFailure(endpoint, outcome, now);
   }
 
   #judge(outcome: Outcome, now: number): void {
@@ -147,8 +146,12 @@ export class BalancedCall implements CallTrace {
     this.#judged = true;
     const { statistics, breaker, policy } = this.#service;
     statistics.record(outcome, now - this.#startedAt);
-    if (outcome !== 'cancelled') breaker.record(policy.circuitBreaker, outcome === 'failure', this.#startedAt, now);
+    breaker.record(policy.circuitBreaker, outcome, this.#startedAt, now);
   }
+}
+
+function sentNothing(setback: Setback): boolean {
+  return setback === 'refused' || setback === 'unreachable';
 }
 
 function admit({ policy, statistics, breaker, query }: BalancedService, now: number): void {

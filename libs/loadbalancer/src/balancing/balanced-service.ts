@@ -70,7 +70,7 @@ export class BalancedService implements Cached, EjectionListener {
     this.#subscription = states.subscribe((state) => {
       this.state = state;
       this.everHadInstances ||= state.instances.length > 0;
-      if (this.roster.update(state.instances)) this.breaker.allowTrial();
+      if (this.roster.update(state.instances)) this.breaker.reset(performance.now());
       this.#rearrange();
       this.#wake();
       if (this.vacant) onVacant();
@@ -147,7 +147,7 @@ export class BalancedService implements Cached, EjectionListener {
     const { metadata, ejection } = this.policy;
     const { listed } = this.roster;
     this.#eligible = metadata ? listed.filter((endpoint) => hasMetadata(endpoint, metadata)) : listed;
-    this.ejections.configure(ejection, this.#eligible.length);
+    this.ejections.configure(ejection, this.#eligible);
     this.#router = undefined;
   }
 

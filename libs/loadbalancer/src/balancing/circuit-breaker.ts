@@ -1,4 +1,5 @@
 import type { Policy } from '../settings.js';
+import type { Outcome } from './outcome.js';
 import { RollingCount } from './rolling-count.js';
 
 type Rules = Policy['circuitBreaker'];
@@ -24,14 +25,16 @@ export class CircuitBreaker {
     return true;
   }
 
-  /** New instances may be the cure, so the next call is a trial. */
-  allowTrial(): void {
-    this.#lastTrialAt = -Infinity;
+  /** New instances may be the cure, so they are not refused for what the old ones did. */
+  reset(now: number): void {
+    if (this.#open) this.#change(false, now);
   }
 
-  record(rules: Rules, failed: boolean, startedAt: number, now: number): void {
+  record(rules: Rules, outcome: Outcome, startedAt: number, now: number): void {
     // A straggler from before the last change says nothing about the present.
-    if (startedAt < this.#changedAt) return;
+    if (outcome === 'cancelled' || startedAt < this.#changedAt) return;
+    // An error status or a timeout may come from one route, and an open circuit refuses them all.
+    const failed = outcome === 'unreachable' || (outcome === 'failure' && rules.countAllFailures);
     if (this.#open) {
       if (!failed || !rules.enabled) this.#change(false, now);
       return;

@@ -1,8 +1,10 @@
 import { backoffMs } from 'nest-cloud-kubernetes/core/internal';
 import type { Policy } from '../settings.js';
 import type { Endpoint, Standing } from './endpoint.js';
+import { isFailure, type Outcome } from './outcome.js';
 
-export type Outcome = 'success' | 'failure' | 'cancelled';
+/** A run of failures is the pod's own when the other pods would have it less often than this. */
+const BY_CHANCE = 1e-6;
 
 interface Sentence {
   /** Ejections with no long good spell between them. */
@@ -20,16 +22,18 @@ export class Ejections {
   readonly #aside = new Set<Endpoint>();
   readonly #sentences = new WeakMap<Endpoint, Sentence>();
   #rules: Policy['ejection'] | undefined;
+  #endpoints: readonly Endpoint[] = [];
   #capacity = 0;
   #nextReviewAt = Infinity;
 
   constructor(private readonly listener: EjectionListener) {}
 
   /** Call after each change of instances or settings: fewer may now be ejected. */
-  configure(rules: Policy['ejection'], endpoints: number): void {
+  configure(rules: Policy['ejection'], endpoints: readonly Endpoint[]): void {
     this.#rules = rules;
-    const share = Math.floor((endpoints * rules.maxPercent) / 100);
-    this.#capacity = rules.enabled ? Math.max(0, Math.min(share, endpoints - 1)) : 0;
+    this.#endpoints = endpoints;
+    const share = Math.floor((endpoints.length * rules.maxPercent) / 100);
+    this.#capacity = rules.enabled ? Math.max(0, Math.min(share, endpoints.length - 1)) : 0;
     for (const endpoint of this.#aside) if (endpoint.gone) this.#aside.delete(endpoint);
     for (const endpoint of this.#aside) if (this.#aside.size > this.#capacity) this.#set(endpoint, 'active');
   }
@@ -55,13 +59,21 @@ export class Ejections {
 
   endProbe(endpoint: Endpoint, outcome: Outcome, now: number): void {
     if (endpoint.standing !== 'probing' || endpoint.gone) return;
-    if (outcome === 'failure') this.#eject(endpoint, now);
+    if (isFailure(outcome)) this.#eject(endpoint, now);
     else this.#set(endpoint, outcome === 'success' ? 'active' : 'probation');
   }
 
-  noteFailure(endpoint: Endpoint, now: number): void {
+  noteFailure(endpoint: Endpoint, outcome: Outcome, now: number): void {
     if (endpoint.standing !== 'active' || endpoint.gone || this.#aside.size >= this.#capacity) return;
-    if (endpoint.consecutiveFailures >= this.#rules!.consecutiveFailures) this.#eject(endpoint, now);
+    if (endpoint.consecutiveFailures < this.#rules!.consecutiveFailures) return;
+    if (outcome === 'unreachable' || this.#standsOut(endpoint)) this.#eject(endpoint, now);
+  }
+
+  /** A route that is broken everywhere gives every pod runs of failures, and ejecting some would only load the rest. */
+  #standsOut(suspect: Endpoint): boolean {
+    const others = this.#endpoints.filter((endpoint) => endpoint !== suspect && endpoint.standing === 'active');
+    const usualRate = others.reduce((sum, { failureRate }) => sum + failureRate, 0) / others.length;
+    return usualRate ** suspect.consecutiveFailures < BY_CHANCE;
   }
 
   #eject(endpoint: Endpoint, now: number): void {

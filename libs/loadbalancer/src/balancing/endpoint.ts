@@ -10,6 +10,9 @@ const MAX_PATIENCE = 200;
 const MIN_LATENCY_MS = 0.05;
 // The first answers pay for a new connection and a cold process, so only the best of these counts.
 const FIRST_ANSWERS = 3;
+/** About how many attempts `failureRate` looks back on. */
+const RATE_MEMORY = 16;
+const NEGLIGIBLE_RATE = 1e-9;
 
 /** An instance and its record, which lasts for as long as the instance is listed. */
 export class Endpoint implements Candidate {
@@ -17,6 +20,8 @@ export class Endpoint implements Candidate {
   attempts = 0;
   failures = 0;
   consecutiveFailures = 0;
+  /** The share of its latest attempts that failed. */
+  failureRate = 0;
   latencyMs: number | undefined = undefined;
   standing: Standing = 'active';
   /** Whether discovery has stopped listing it. Its calls in flight still finish. */
@@ -29,6 +34,18 @@ export class Endpoint implements Candidate {
   #leaveListeners: (() => void)[] = [];
 
   constructor(public instance: ServiceInstance) {}
+
+  noteSuccess(): void {
+    this.consecutiveFailures = 0;
+    // Left to itself it would end among the denormal numbers, on which arithmetic is slow.
+    if (this.failureRate > NEGLIGIBLE_RATE) this.failureRate -= this.failureRate / RATE_MEMORY;
+  }
+
+  noteFailure(): void {
+    this.failures++;
+    this.consecutiveFailures++;
+    this.failureRate += (1 - this.failureRate) / RATE_MEMORY;
+  }
 
   /** A moving geometric mean, on which one outlier has little effect. */
   observeLatency(elapsedMs: number): void {

@@ -3,7 +3,7 @@ import type { ServiceInstance } from 'nest-cloud-kubernetes/core';
 import { errors } from 'undici';
 import { BalancedCall, type Setback } from '../balancing/balanced-call.js';
 import type { BalancedService } from '../balancing/balanced-service.js';
-import type { Outcome } from '../balancing/ejections.js';
+import type { Outcome } from '../balancing/outcome.js';
 import { type CallTrace, ServiceCallError } from '../errors.js';
 import type { Alarms, Sleeper } from './alarms.js';
 import { Attempt, type AttemptListener } from './attempt.js';
@@ -120,7 +120,7 @@ export class HttpCall implements Sleeper, AttemptListener, CallTrace {
   onAttemptError(error: Error): void {
     if (isCallersFault(error)) return this.fail(invalidRequest(error, this), 'cancelled');
     if (this.#retry(this.#attempt?.sent ? 'broken' : 'refused')) return;
-    this.fail(connectionFailure(error, this.#mayHaveArrived, this), 'failure');
+    this.#giveUp(connectionFailure(error, this.#mayHaveArrived, this));
   }
 
   onDue(now: number): void {
@@ -130,7 +130,11 @@ export class HttpCall implements Sleeper, AttemptListener, CallTrace {
       // With nowhere else to go, the pod gets the rest of the time.
       if (phase === 'answer') return this.#retry('silent') ? undefined : this.#enter('answer', now);
     }
-    this.fail(new ServiceCallError('CALL_TIMEOUT', this.#limits.describe(phase, now), this), 'failure');
+    this.#giveUp(new ServiceCallError('CALL_TIMEOUT', this.#limits.describe(phase, now), this));
+  }
+
+  #giveUp(error: Error): void {
+    this.fail(error, this.#mayHaveArrived ? 'failure' : 'unreachable');
   }
 
   #begin(now: number): void {

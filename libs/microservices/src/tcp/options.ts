@@ -21,6 +21,6 @@ export interface TcpClientOptions extends TransportOptions {
   readonly service: string;
   /** A port of the Service, by number or name. Among several, the default is the one named `tcp`. */
   readonly port?: number | string;
-  /** Whether a handler's error is the pod's fault, and so counts towards ejection and the breaker. By default none is. */
+  /** Whether a handler's error is the pod's fault, and so counts towards its ejection. By default none is. */
   readonly isFailure?: (error: unknown) => boolean;
 }

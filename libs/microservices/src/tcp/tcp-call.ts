@@ -58,7 +58,7 @@ export class TcpCall implements Passenger {
     if (loss === 'broken')
       return this.#fail('failure', 'CONNECTION_LOST', `${messageOf(cause)}. The message may have arrived.`, cause);
     if (this.#call.retry(loss)) this.#board();
-    else this.#fail('failure', 'CONNECT_FAILED', `${messageOf(cause)}. Nothing was sent.`, cause);
+    else this.#fail('unreachable', 'CONNECT_FAILED', `${messageOf(cause)}. Nothing was sent.`, cause);
   }
 
   #board(): void {
