@@ -179,22 +179,28 @@ describe('binding', () => {
     expect(environment.get('db', schema)).toEqual({ port: 1 });
   });
 
-  test('a zod transform that throws is traced to its prefix', async () => {
-    const environment = await fromYaml('db.url: nowhere');
-    const schema = z.object({ url: z.string().transform((text) => new URL(text)) });
-    expect(thrownBy(() => environment.get('db', schema)).message).toContain('The schema of "db"');
+  const failing = () => Promise.reject(new Error('the database is down'));
+  test.each<[string, any]>([
+    ["zod's refine", z.string().refine(async () => true)],
+    ["zod's refine, rejecting", z.string().refine(failing)],
+    ["zod's transform, rejecting", z.string().transform(failing)],
+    ['Valibot, rejecting', v.pipeAsync(v.string(), v.checkAsync(failing))],
+  ])('an asynchronous schema is refused by its key, and no promise is left unhandled: %s', async (_name, schema) => {
+    const environment = await fromYaml('k: a');
+    expect(thrownBy(() => environment.get('k', schema))).toMatchObject({
+      code: 'CONFIG_SCHEMA_ASYNC',
+      message: expect.stringContaining('The schema of "k" is asynchronous'),
+    });
+    // Jest fails the test for a rejection that nothing has handled by the next turn.
+    await new Promise(setImmediate);
   });
 
-  test('an asynchronous schema is refused', async () => {
-    const environment = await fromYaml('k: a');
-    expect(
-      thrownBy(() =>
-        environment.get(
-          'k',
-          z.string().refine(async () => true),
-        ),
-      ).code,
-    ).toBe('CONFIG_SCHEMA_ASYNC');
+  test('a zod transform that throws is a bad value, and is not taken for an asynchronous one', async () => {
+    const environment = await fromYaml('k: soon');
+    expect(thrownBy(() => environment.get('k', z.string().transform(parseDuration)))).toMatchObject({
+      code: 'CONFIG_INVALID',
+      message: expect.stringContaining('k (application.yaml, line 1): Not a duration'),
+    });
   });
 
   test.each(['P1M', '-1s', '1 week', '', 'PT'])('%j is no duration', (text) => {

@@ -35,11 +35,15 @@ export function bind<T>(
   const cursors = cursorsUnder(snapshot, prefix, options);
   const attempt = (shape: Shape, binder = new Binder(snapshot)): Attempt => {
     const value = binder.value(shape, cursors, []);
-    const input = value === undefined && validate(schema, undefined).issues ? binder.emptyGroup(shape, []) : value;
+    const input =
+      value === undefined && validate(schema, undefined, prefix).issues ? binder.emptyGroup(shape, []) : value;
     return { input, problems: binder.problems };
   };
   const binder = new Binder(snapshot);
-  const { input } = attempt(declaredShape(schema) ?? inferShape(schema, attempt), binder);
+  const { input } = attempt(
+    declaredShape(schema) ?? inferShape((trial) => validate(schema, trial, prefix).issues ?? [], attempt),
+    binder,
+  );
   const isSound = binder.problems.length === 0;
   if (isSound && previous && isDeepStrictEqual(previous.input, input)) return { ...previous, unused: binder.unused };
 

@@ -1,9 +1,8 @@
-import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { idOf, type Path } from '../properties/key.js';
 import type { Problem } from './binder.js';
 import { isPlainObject } from './cursor.js';
 import { type JsonSchema, Shape } from './shape.js';
-import { validate } from './validate.js';
+import type { Issue } from './validate.js';
 
 const GUESSES: readonly JsonSchema[] = [
   // Leaves out the variables whose names only start like the key.
@@ -31,13 +30,13 @@ export interface Attempt {
  * The shape of a schema that declares none, found by trial: the keys are those that it reads from its input, and
  * where it refuses a text, the next type is tried.
  */
-export function inferShape(schema: StandardSchemaV1, attempt: (shape: Shape) => Attempt): Shape {
+export function inferShape(issuesOf: (input: unknown) => Issue[], attempt: (shape: Shape) => Attempt): Shape {
   const root = new Trial();
   for (let round = 0; ; round++) {
     const json = root.toJsonSchema();
     const shape = new Shape([json], json);
     const { input, problems } = attempt(shape);
-    const { issues = [] } = validate(schema, root.spyOn(input));
+    const issues = issuesOf(root.spyOn(input));
     // Issues count only once the keys are known, and each place gets one new guess in a round.
     if (JSON.stringify(root.toJsonSchema()) === JSON.stringify(json)) {
       // A text that does not fit a guess is left out of the input, which the schema of an optional key would accept.

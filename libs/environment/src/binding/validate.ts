@@ -14,20 +14,20 @@ export interface Issue {
 export function validate<T>(
   schema: StandardSchemaV1<unknown, T>,
   input: unknown,
-  prefix?: string,
+  prefix: string,
 ): { value: T; issues?: undefined } | { issues: Issue[] } {
   let result;
   try {
-    result = schema['~standard'].validate(input);
+    result = runZod(schema, input) ?? schema['~standard'].validate(input);
   } catch (error) {
     return { issues: [{ path: [], message: messageOf(error) }] };
   }
   if ('then' in result) {
-    result.catch(() => {});
+    result.then(undefined, () => {});
     throw new NestCloudError(
       'CONFIG_SCHEMA_ASYNC',
-      `${prefix ? `The schema of ${quote(prefix)}` : 'A schema'} validated asynchronously, or a transform of it threw. ` +
-        'Settings change in one tick, so make it synchronous, and report bad values as issues.',
+      `The schema of ${quote(prefix)} is asynchronous, but settings change in one tick. ` +
+        'Keep only synchronous checks in it, and make the others where the value is used.',
     );
   }
   if (!result.issues) return { value: result.value };
@@ -42,6 +42,31 @@ export function validate<T>(
       hasRightType: 'kind' in issue && issue.kind === 'validation',
     })),
   };
+}
+
+interface ZodPayload<T> {
+  readonly value: T;
+  readonly issues: unknown[];
+}
+
+interface ZodSchema<T> {
+  readonly _zod?: {
+    run?(payload: ZodPayload<unknown>, context: { async: true }): ZodPayload<T> | Promise<ZodPayload<T>>;
+  };
+}
+
+/**
+ * Zod's Standard `validate` makes a synchronous attempt first and drops the promise of an asynchronous check, whose
+ * rejection would end the process. It also turns a transform's error into a promise. So a zod schema is run directly,
+ * and `validate` is left only to word the issues.
+ */
+function runZod<T>(
+  schema: StandardSchemaV1<unknown, T>,
+  value: unknown,
+): { value: T; issues?: undefined } | Promise<unknown> | undefined {
+  const result = (schema as ZodSchema<T>)._zod?.run?.({ value, issues: [] }, { async: true });
+  if (!result || 'then' in result) return result;
+  return result.issues.length === 0 ? { value: result.value } : undefined;
 }
 
 const declaredShapes = new WeakMap<StandardSchemaV1, Shape>();
