@@ -22,6 +22,14 @@ async function running(options: Parameters<typeof configure>[1] = {}, rest?: Par
   return { api, edit, ...app, server: app.app.get(Server.token), db: app.app.get(Db.token) };
 }
 
+function catchSignals() {
+  const kill = jest.spyOn(process, 'kill').mockReturnValue(true);
+  const handler = () => {};
+  process.on('SIGTERM', handler);
+  afterTest(() => (kill.mockRestore(), process.off('SIGTERM', handler)));
+  return kill;
+}
+
 describe('reload', () => {
   test('edits close together make one swap, in which every value changes before anyone hears', async () => {
     const { api, edit, db, server, changes, environment } = await running({ reload: { debounce: 600 } });
@@ -106,10 +114,7 @@ describe('reload', () => {
   });
 
   test('the shutdown strategy stops the app for a good edit, and not for a bad one', async () => {
-    const kill = jest.spyOn(process, 'kill').mockReturnValue(true);
-    const handler = () => {};
-    process.on('SIGTERM', handler);
-    afterTest(() => (kill.mockRestore(), process.off('SIGTERM', handler)));
+    const kill = catchSignals();
     const { edit, refusal, server } = await running({ reload: { strategy: 'shutdown', maxWaitForRestart: 50 } });
     edit({ 'web.port': 'abc' });
     await refusal('web.port');
@@ -119,6 +124,19 @@ describe('reload', () => {
     await eventually(() => expect(kill.mock.calls).toEqual([[process.pid, 'SIGTERM']]));
     expect(server.value.port).toBe(8080);
   });
+
+  test.each(['event', 'polling'] as const)(
+    'under the shutdown strategy by %s, refresh() swaps the values and the app still stops',
+    async (mode) => {
+      const kill = catchSignals();
+      const { edit, environment, server } = await running({
+        reload: { strategy: 'shutdown', mode, period: '1h', debounce: 500, maxWaitForRestart: 50 },
+      });
+      edit({ 'web.port': '2' });
+      expect([await environment.refresh(), server.value.port]).toEqual([['web.port'], 2]);
+      await eventually(() => expect(kill.mock.calls).toEqual([[process.pid, 'SIGTERM']]));
+    },
+  );
 });
 
 describe('files', () => {
@@ -241,7 +259,7 @@ test('a build that hangs holds up neither the next edit nor the shutdown, and is
   expect(live.value).toBe('ada');
 });
 
-test('an edit that would make a typed read throw is refused, but its key may be deleted', async () => {
+test('an edit that would make a typed read throw is refused', async () => {
   const load = [() => ({ retries: 1 })];
   const imports = [withEnvironment(ConfigModule.forRoot({ isGlobal: true, ignoreEnvFile: true, load }))];
   const { app, edit, environment, refusal } = await running({}, { imports });
@@ -255,8 +273,24 @@ test('an edit that would make a typed read throw is refused, but its key may be 
   edit({ limit: '6', retries: 'some' });
   await refusal('retries (ConfigMap default/app): must be a number');
   expect(read()).toEqual([5, 1]);
+});
+
+test('a key may be deleted unless the app has read it with a schema that requires it', async () => {
+  const { edit, environment, refusal, changes } = await running();
+  edit({ limit: '5', spare: '1', text: 'a' });
+  await eventually(() => expect(changes).toHaveLength(1));
+  const read = () => [
+    environment.get('limit', z.number()),
+    environment.get('limit', z.number().optional()),
+    environment.get('spare', z.number().default(0)),
+    environment.get('text'),
+  ];
+  expect(read()).toEqual([5, 5, 1, 'a']);
   edit({});
-  await eventually(() => expect(environment.get('limit')).toBeUndefined());
+  await refusal('The app has read "limit" with a schema that requires it');
+  expect(read()).toEqual([5, 5, 1, 'a']);
+  edit({ limit: '5' });
+  await eventually(() => expect(read()).toEqual([5, 5, 0, undefined]));
 });
 
 test('ConfigService takes a name in capitals to the letter, and keeps a value that a longer variable starts like', async () => {

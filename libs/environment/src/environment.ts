@@ -26,7 +26,7 @@ export abstract class Environment {
 
   /** The key's text, with its placeholders resolved. */
   abstract get(key: string): string | undefined;
-  /** The key, or the keys below it, as the schema's type. Throws `CONFIG_INVALID`. */
+  /** The key, or the keys below it, as the schema's type. Throws `CONFIG_INVALID`. An edit that would break the read is refused. */
   abstract get<S extends StandardSchemaV1>(key: string, schema: S): StandardSchemaV1.InferOutput<S>;
 
   /** Which source gave the key its value, and which it overrode. */

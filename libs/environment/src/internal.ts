@@ -16,3 +16,4 @@ export { DocumentCache } from './sources/document-cache.js';
 export { isAbsence, readText, unreadable } from './sources/read-text.js';
 export { redact } from './properties/redact.js';
 export { LIMITS } from './properties/limits.js';
+export type { Snapshot } from './properties/snapshot.js';

@@ -102,16 +102,14 @@ export class LayeredEnvironment extends Environment {
     return this.reload();
   }
 
-  /**
-   * Validates the sources as last seen, and gives the changed keys. With `apply` false, the values stay as they are.
-   * A refusal is logged, kept for `status`, and thrown.
-   */
-  reload(apply = true): readonly string[] {
-    const { reader, keys, prepared } = this.#validate();
-    if (this.#history.refusal) this.#log.log('The configuration is valid again.');
-    this.#history = { ...this.#history, refusal: undefined };
-    if (!apply) return keys;
+  /** The sources as last seen, validated but not applied. A refusal is logged, kept for `status`, and thrown. */
+  check(): Snapshot {
+    return this.#validate().reader.snapshot;
+  }
 
+  /** Applies the sources as last seen, and gives the changed keys. It refuses what `check` does. */
+  reload(): readonly string[] {
+    const { reader, keys, prepared } = this.#validate();
     this.#reader = reader;
     for (const change of prepared) change.swap();
     if (keys.length > 0) {
@@ -124,16 +122,16 @@ export class LayeredEnvironment extends Environment {
     return keys;
   }
 
-  /** A log for errors from users' code, which may quote the settings that it was given. */
+  /** A log whose errors come from users' code, which may quote the settings that it was given. */
   redacting(log: Log): Log {
     return {
       log: (line) => log.log(line),
-      warn: (line) => log.warn(this.redact(line)),
+      warn: (line) => log.warn(line),
       error: (line) => log.error(this.redact(line)),
     };
   }
 
-  /** The text without any Secret's value. */
+  /** The text without the value of any Secret or variable. */
   redact(text: string): string {
     return redact(this.snapshot, text);
   }
@@ -149,7 +147,10 @@ export class LayeredEnvironment extends Environment {
       const reader = new Reader(this.#readSources(), this.#reader);
       const keys = Object.freeze(reader.snapshot.keysChangedSince(this.snapshot));
       reader.repeatReadsOf(this.#reader, keys);
-      return { reader, keys, prepared: this.#bindings.map((binding) => binding.prepare(reader.snapshot)) };
+      const prepared = this.#bindings.map((binding) => binding.prepare(reader.snapshot));
+      if (this.#history.refusal) this.#log.log('The configuration is valid again.');
+      this.#history = { ...this.#history, refusal: undefined };
+      return { reader, keys, prepared };
     } catch (error) {
       const refusal = messageOf(error);
       if (refusal !== this.#history.refusal) {

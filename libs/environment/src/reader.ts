@@ -1,6 +1,8 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { messageOf, NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
 import { bind } from './binding/bind.js';
 import { bindLike } from './binding/bind-like.js';
+import { validate } from './binding/validate.js';
 import { idOf } from './properties/key.js';
 import type { Snapshot } from './properties/snapshot.js';
 
@@ -9,13 +11,18 @@ const MAX_REMEMBERED = 20_000;
 const MAX_KEY_LENGTH = 256;
 const MAX_TYPED_READS = 1000;
 
-type TypedRead = (snapshot: Snapshot) => unknown;
+interface TypedRead {
+  readonly key: string;
+  /** One read of each kind is kept for a key. A schema is often made anew for each read, so it cannot tell them apart. */
+  readonly kind: 'required' | 'optional' | 'like';
+  from(snapshot: Snapshot): unknown;
+}
 
 /** Reads one snapshot and remembers the answers, so that a repeated read is one look-up in a map. */
 export class Reader {
   readonly #texts = new Map<string, string | null>();
   readonly #typed = new WeakMap<StandardSchemaV1, Map<string, unknown>>();
-  /** How each key was last read with a type. Readers hand it on. */
+  /** The reads with a type that have worked. Readers hand them on. */
   readonly #typedReads: Map<string, TypedRead>;
 
   constructor(
@@ -25,14 +32,14 @@ export class Reader {
     this.#typedReads = previous ? previous.#typedReads : new Map();
   }
 
-  /** Throws if a key that the app has read would start to throw. A key may go away, since it may have come from a request. */
+  /** Throws if a key that the app has read would start to throw. */
   repeatReadsOf(previous: Reader, changedKeys: readonly string[]): void {
     for (const key of previous.#texts.keys()) this.text(key);
     if (this.#typedReads.size === 0) return;
     const changed = changedKeys.map((key) => `${idOf(key)}.`);
-    for (const [key, read] of this.#typedReads) {
-      const prefix = key && `${idOf(key)}.`;
-      if (changed.some((id) => id.startsWith(prefix)) && this.snapshot.hasUnder(key)) read(this.snapshot);
+    for (const read of this.#typedReads.values()) {
+      const prefix = read.key && `${idOf(read.key)}.`;
+      if (changed.some((id) => id.startsWith(prefix))) this.#repeat(read);
     }
   }
 
@@ -46,29 +53,47 @@ export class Reader {
   typed(key: string, schema: StandardSchemaV1): unknown {
     let values = this.#typed.get(schema);
     if (!values) this.#typed.set(schema, (values = new Map()));
-    return values.has(key) ? values.get(key) : remember(values, key, this.#readTyped(key, bindingTo(key, schema)));
+    return values.has(key) ? values.get(key) : remember(values, key, this.#readTyped(bindingTo(key, schema)));
   }
 
   /** What is set at or below the key, laid over `example` and in its types. `undefined` if nothing is. */
   like(key: string, example: unknown): unknown {
-    return this.#readTyped(key, bindingLike(key, example));
+    return this.#readTyped(bindingLike(key, example));
   }
 
-  #readTyped(key: string, read: TypedRead): unknown {
-    const value = read(this.snapshot);
+  #readTyped(read: TypedRead): unknown {
+    const value = read.from(this.snapshot);
     if (this.#typedReads.size >= MAX_TYPED_READS) this.#typedReads.clear();
-    if (key.length <= MAX_KEY_LENGTH) this.#typedReads.set(key, read);
+    if (read.key.length <= MAX_KEY_LENGTH) this.#typedReads.set(`${read.kind} ${read.key}`, read);
     return value;
+  }
+
+  #repeat(read: TypedRead): void {
+    try {
+      read.from(this.snapshot);
+    } catch (error) {
+      if (this.snapshot.hasUnder(read.key)) throw error;
+      throw new NestCloudError(
+        'CONFIG_INVALID',
+        `${messageOf(error)}\nThe app has read ${quote(read.key)} with a schema that requires it. ` +
+          'Put the key back, or restart the app if it no longer needs it.',
+      );
+    }
   }
 }
 
 // These two are made outside the class, so that a kept read holds on to no old snapshot.
-function bindingTo(prefix: string, schema: StandardSchemaV1): TypedRead {
-  return (snapshot) => bind(snapshot, { prefix, schema }).value;
+function bindingTo(key: string, schema: StandardSchemaV1): TypedRead {
+  const kind = validate(schema, undefined, key).issues ? 'required' : 'optional';
+  return { key, kind, from: (snapshot) => bind(snapshot, { prefix: key, schema }).value };
 }
 
 function bindingLike(key: string, example: unknown): TypedRead {
-  return (snapshot) => (snapshot.hasUnder(key) ? bindLike(snapshot, key, example) : undefined);
+  return {
+    key,
+    kind: 'like',
+    from: (snapshot) => (snapshot.hasUnder(key) ? bindLike(snapshot, key, example) : undefined),
+  };
 }
 
 function remember<T>(answers: Map<string, T>, key: string, answer: T): T {

@@ -1,5 +1,5 @@
 import type { Log } from 'nest-cloud-kubernetes/core/internal';
-import type { LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
+import type { LayeredEnvironment, Snapshot } from 'nest-cloud-kubernetes/environment/internal';
 import type { Observable } from 'rxjs';
 import type { ReloadSettings } from '../settings.js';
 
@@ -11,6 +11,8 @@ export class Reloader {
   #debounce: NodeJS.Timeout | undefined;
   #firstEditAt = 0;
   #stop: NodeJS.Timeout | undefined;
+  /** What the app was built from. Set only where an edit is to restart it. */
+  #startedWith: Snapshot | undefined;
 
   constructor(
     edits: Observable<void>,
@@ -18,6 +20,11 @@ export class Reloader {
     private readonly settings: ReloadSettings,
     private readonly log: Log,
   ) {
+    if (settings.enabled && settings.strategy !== 'refresh') {
+      this.#startedWith = environment.snapshot;
+      // A `refresh()` swaps the values, but what was built at boot still has the old ones.
+      environment.changes.subscribe(() => this.#onEdit());
+    }
     edits.subscribe({
       next: () => this.#onEdit(),
       complete: () => {
@@ -38,23 +45,13 @@ export class Reloader {
 
   #reload(): void {
     this.#debounce = undefined;
-    const swaps = this.settings.strategy === 'refresh';
-    const changed = this.#changedKeys(swaps);
-    if (swaps) return;
-    if (changed.length > 0) return this.#planStop();
+    const startedWith = this.#startedWith;
+    if (!startedWith) return void unlessRefused(() => this.environment.reload());
+    if (unlessRefused(() => this.environment.check())?.keysChangedSince(startedWith).length) return this.#planStop();
     // The edit was undone, or a bad one followed, with which the app could not start again.
     if (this.#stop) this.log.log('The planned stop is called off.');
     clearTimeout(this.#stop);
     this.#stop = undefined;
-  }
-
-  #changedKeys(apply: boolean): readonly string[] {
-    try {
-      return this.environment.reload(apply);
-    } catch {
-      // The environment has logged the refusal, and health shows it.
-      return [];
-    }
   }
 
   #planStop(): void {
@@ -69,6 +66,16 @@ export class Reloader {
     // Without a handler, requests would be cut off, and as PID 1 the signal would do nothing at all.
     this.log.error('The reload strategy "shutdown" needs enableGracefulShutdown(app). Reloading in place instead.');
     this.#stop = undefined;
-    this.#changedKeys(true);
+    unlessRefused(() => this.environment.reload());
+    this.#startedWith = this.environment.snapshot;
+  }
+}
+
+function unlessRefused<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    // The environment has logged the refusal, and health shows it.
+    return undefined;
   }
 }
