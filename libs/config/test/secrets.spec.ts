@@ -1,5 +1,7 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { inspect } from 'node:util';
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { defineConfig, refreshable } from 'nest-cloud-kubernetes/config';
 import * as v from 'valibot';
 import { z } from 'zod';
@@ -125,4 +127,58 @@ test("a schema's message does not quote a variable, which a secretKeyRef may hav
   ).catch((thrown) => thrown);
   expect(error.message).toContain('db.password (variable DB_PASSWORD): Invalid email');
   expect(shown(error)).not.toContain(MARKER);
+});
+
+describe('a variable, which a secretKeyRef may have set', () => {
+  const blaming = z
+    .object({ x: z.string(), user: z.string().default('ada') })
+    .superRefine(({ x }, context) => context.addIssue({ code: 'custom', path: ['user'], message: `not with ${x}` }));
+  const passwordOfUrl = z
+    .string()
+    .superRefine((url, context) => context.addIssue({ code: 'custom', message: `weak: ${new URL(url).password}` }));
+
+  test.each<[string, string, string, any]>([
+    ['a message that changes it', MARKER, '', z.object({ x: quoting })],
+    ['a transform that quotes its start', `${MARKER}-and-much-more-than-is-quoted`, '', v.object({ x: throwing })],
+    ['an item of its list', `a@b.cd,${MARKER}`, '', v.object({ x: v.array(v.pipe(v.string(), v.email())) })],
+    ["a group's rule that blames another key", MARKER, '', blaming],
+    ['a part of a value made from it', MARKER, 'db.url: pg://u:${DB_X}@h', z.object({ url: passwordOfUrl })],
+    ['a placeholder named by it', MARKER, 'db.url: ${${DB_X}}', z.object({ url: z.string() })],
+  ])('does not show through %s', async (_path, value, yaml, schema) => {
+    const error = await configure(
+      undefined,
+      { schemas: [defineConfig('db', schema)] },
+      { env: { DB_X: value }, files: { 'application.yaml': yaml } },
+    ).catch((thrown) => thrown);
+    expect(error.code).toMatch(/^(CONFIG_INVALID|PLACEHOLDER_UNRESOLVED)$/);
+    expect(shown(error).toLowerCase()).not.toContain(MARKER.slice(0, 7));
+  });
+
+  test('is replaced by its name in the errors of a subscriber, a rebuild and a first build', async () => {
+    const Db = defineConfig('db', z.object({ url: z.string(), size: z.number() }));
+    const fail = ({ url }: any) => Promise.reject(new Error(`${url} refused ${new URL(url).password}`));
+    const pool = refreshable({ provide: 'pool', config: Db, useFactory: (db) => (db.size === 1 ? db : fail(db)) });
+    const logs: string[] = [];
+    const start = (size: number) =>
+      configure(
+        undefined,
+        { schemas: [Db] },
+        {
+          providers: [pool],
+          logs,
+          env: { DB_URL: `pg://u:${MARKER}@h` },
+          files: { 'application.yaml': `db.size: ${size}` },
+        },
+      );
+    const { app, folder } = await start(1);
+    app.get(Db.token).changes.subscribe(fail);
+    writeFileSync(join(folder, 'application.yaml'), 'db.size: 2');
+    await eventually(() => {
+      expect(logs).toContainEqual(expect.stringContaining('A subscriber failed: ${DB_URL} refused ${DB_URL}'));
+      expect(logs).toContainEqual(expect.stringContaining('so the old one stays: ${DB_URL} refused'));
+    });
+    const error = await start(2).catch((thrown) => thrown);
+    expect(error.message).toContain('${DB_URL} refused');
+    expect(shown(error, logs)).not.toContain(MARKER);
+  });
 });

@@ -1,7 +1,7 @@
 import { Inject, Logger, Module, type OnModuleInit } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
 import { Contributions, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
-import { configurableModule, Environment } from 'nest-cloud-kubernetes/environment/internal';
+import { configurableModule, Environment, LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
 import { Cluster, ClusterModule, Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { contribute } from './contribute.js';
 import { createLeadership } from './create-leadership.js';
@@ -25,16 +25,17 @@ const OPTIONS = Symbol('LeaderOptions');
     },
     {
       provide: ElectedLeadership,
-      inject: [SETTINGS, Environment, Cluster, Pod, Contributions],
+      inject: [SETTINGS, LayeredEnvironment, Cluster, Pod, Contributions],
       useFactory: (
         settings: LeaderSettings,
-        environment: Environment,
+        environment: LayeredEnvironment,
         cluster: Cluster,
         pod: Pod,
         shared: Contributions,
       ) => {
         const applicationName = environment.get('nest.application.name')?.trim() || undefined;
-        const leadership = createLeadership(settings, { applicationName, cluster, pod, log: new Logger('Leader') });
+        const log = environment.redacting(new Logger('Leader'));
+        const leadership = createLeadership(settings, { applicationName, cluster, pod, log });
         contribute(leadership, shared);
         return leadership;
       },

@@ -26,6 +26,12 @@ describe('whileLeading', () => {
     expect(logs.join()).toContain('task sweep failed and will run again: no database');
   });
 
+  test("keeps the settings that a task's error quotes out of the log", async () => {
+    const { leadership, logs } = await leader(await startApi(), LONG, { env: { DB_PASSWORD: 'hunter2marker' } });
+    leadership.whileLeading(() => Promise.reject(new Error('pg://u:hunter2marker@h refused')));
+    await eventually(() => expect(logs.join()).toContain('pg://u:${DB_PASSWORD}@h refused'));
+  });
+
   test('stops one task on request, and logs no error for an abort', async () => {
     const { leadership, logs } = await leader(await startApi());
     const running = new Set<string>();

@@ -39,7 +39,7 @@ export class Binder {
   readonly #strays: Stray[] = [];
   readonly #reached = new Set<Entry | undefined>();
 
-  constructor(private readonly snapshot: Snapshot) {}
+  constructor(readonly snapshot: Snapshot) {}
 
   get unused(): Stray[] {
     // A variable may have gone down several ways, of which one was right.

@@ -1,7 +1,7 @@
 import { NestCloudError } from 'nest-cloud-kubernetes/core/internal';
 import { kebabCase, parseKey, type Path, spell } from '../properties/key.js';
 import { describePlace } from '../properties/property-index.js';
-import { mask } from '../properties/redact.js';
+import { maskWithParts } from '../properties/redact.js';
 import type { Binder, Leaf, Problem } from './binder.js';
 import type { Cursor } from './cursor.js';
 import type { Issue } from './validate.js';
@@ -14,9 +14,10 @@ export function configError(prefix: string, binder: Binder, issues: readonly Iss
   // Where a text could not be converted, the schema would only add that the value is missing.
   const explained = new Set(binder.problems.map(({ path }) => spell(path)));
   const fresh = issues.filter(({ path }) => !explained.has(spell(path)));
+  const variables = binder.snapshot.variablesIn(unwrittenText(binder.leaves));
   const lines = [
     ...binder.problems.slice(0, MAX_LISTED).map((problem) => describeProblem(prefix, problem)),
-    ...fresh.slice(0, MAX_LISTED).map((issue) => describeIssue(prefix, issue, binder.leaves)),
+    ...fresh.slice(0, MAX_LISTED).map((issue) => describeIssue(prefix, issue, binder.leaves, variables)),
   ].map((line) => `\n  - ${line.replace(/\s+/g, ' ').slice(0, MAX_LINE_LENGTH)}`);
   const more = binder.problems.length + fresh.length - lines.length;
   if (more > 0) lines.push(`\n  and ${more} more`);
@@ -40,7 +41,12 @@ function describeProblem(prefix: string, { path, cursor, text, code }: Problem):
   return code ? text : `${keyOf(prefix, path, cursor)} (${sourceOf(cursor)}): ${text}`;
 }
 
-function describeIssue(prefix: string, { path, message }: Issue, leaves: readonly Leaf[]): string {
+function describeIssue(
+  prefix: string,
+  { path, message }: Issue,
+  leaves: readonly Leaf[],
+  variables: readonly string[],
+): string {
   const related = leaves.filter((leaf) => leaf.path.every((part, i) => i >= path.length || part === path[i]));
   const own = related.find((leaf) => leaf.path.length <= path.length);
   const sources = [...new Set(related.map((leaf) => sourceOf(leaf.cursor)))].slice(0, 3).join('; ') || 'not set';
@@ -49,19 +55,16 @@ function describeIssue(prefix: string, { path, message }: Issue, leaves: readonl
   const mayLeak = secrets.some((leaf) => related.includes(leaf) || quotes(message, leaf.text));
   const text = mayLeak
     ? 'refused by the schema, whose message is withheld since it may show a Secret'
-    : withoutVariables(message, related);
+    : maskWithParts(message.slice(0, MAX_LINE_LENGTH), variables);
   return `${keyOf(prefix, path, own?.cursor)} (${sources}): ${text}`;
 }
 
-/** A `secretKeyRef` may have set any variable, and a placeholder may have brought one in. */
-function withoutVariables(message: string, leaves: readonly Leaf[]): string {
-  const unwritten = leaves.filter(
-    ({ cursor, text }) => cursor.isVariable || (cursor.entry && text !== cursor.entry.property.value),
-  );
-  return mask(
-    message,
-    unwritten.map(({ text }) => String(text)),
-  );
+/** The values that a variable gave, itself or through a placeholder. A `secretKeyRef` may have set it. */
+function unwrittenText(leaves: readonly Leaf[]): string {
+  return leaves
+    .filter(({ cursor, text }) => cursor.isVariable || (cursor.entry && text !== cursor.entry.property.value))
+    .map(({ text }) => String(text))
+    .join('\n');
 }
 
 function quotes(message: string, value: unknown): boolean {

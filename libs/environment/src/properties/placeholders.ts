@@ -54,9 +54,10 @@ function substitute(written: string, fallback: string | undefined, scope: Placeh
   const value =
     scope.lookUp(name.text.trim(), depth) ?? (fallback === undefined ? undefined : expand(fallback, scope, depth));
   if (value) return { text: value.text, secret: value.secret || name.secret };
+  // The name is given as it is written, since a Secret or a variable may have gone into it.
   throw new NestCloudError(
     'PLACEHOLDER_UNRESOLVED',
-    `${scope.subject} refers to ${quote(name.secret ? written : name.text)}, which is not set. ` +
+    `${scope.subject} refers to ${quote(written)}, which is not set. ` +
       'Set it, give a default as in ${name:default}, or write \\${ for a literal ${.',
   );
 }

@@ -1,20 +1,57 @@
 import { escape } from 'node:querystring';
 import type { Snapshot } from './snapshot.js';
 
+const MASK = '******';
 // Anything shorter would blank out ordinary words and numbers, and so give itself away.
 const MIN_LENGTH = 4;
+// Most variables are no secrets, and the short ones are ports, switches and log levels.
+const MIN_VARIABLE_LENGTH = 6;
+const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
 
-/** The text without any Secret's value. */
+type Replacement = readonly [form: string, substitute: string];
+
+/**
+ * The text without the value of any Secret, or of any variable: a `secretKeyRef` may have set it, and nothing in the
+ * process can tell. A variable's name stands in for its value, so that the text still says what went wrong.
+ */
 export function redact(snapshot: Snapshot, text: string): string {
-  const secrets = snapshot.entries.filter(({ source }) => source.secret).map(({ property }) => property.value);
-  return mask(text, secrets);
+  const replacements = snapshot.entries.flatMap(({ source, property: { value, variable } }) => {
+    if (source.secret) return replacementsOf(value, MASK);
+    return variable && value.length >= MIN_VARIABLE_LENGTH ? replacementsOf(value, `\${${variable}}`) : [];
+  });
+  return replaceAll(text, replacements);
 }
 
-/** Masks the values, also as they would stand in a URL or in JSON. */
-export function mask(text: string, values: readonly string[]): string {
-  const forms = values
-    .filter((value) => value.length >= MIN_LENGTH)
-    .flatMap((value) => [value, escape(value.replace(/\p{Surrogate}/gu, '')), JSON.stringify(value).slice(1, -1)])
-    .sort((a, b) => b.length - a.length);
-  return forms.reduce((masked, form) => masked.replaceAll(form, '******'), text);
+/** Masks the values, and each stretch of them in any letter case: a schema may quote a list's item, or a text's start. */
+export function maskWithParts(text: string, values: readonly string[]): string {
+  const masked = replaceAll(
+    text,
+    values.flatMap((value) => replacementsOf(value, MASK)),
+  );
+  const lowered = values.map((value) => value.toLowerCase());
+  const characters = masked.split('');
+  for (let end = MIN_VARIABLE_LENGTH; end <= masked.length; end++) {
+    const stretch = masked.slice(end - MIN_VARIABLE_LENGTH, end).toLowerCase();
+    if (lowered.some((value) => value.includes(stretch))) characters.fill('*', end - MIN_VARIABLE_LENGTH, end);
+  }
+  return characters.join('').replace(/\*{6,}/g, MASK);
+}
+
+/** A value, and the password if it is a URL with one; also as they would stand in a URL or in JSON. */
+function replacementsOf(value: string, substitute: string): Replacement[] {
+  return [value, URL_PASSWORD.exec(value)?.[1] ?? '']
+    .filter((text) => text.length >= MIN_LENGTH)
+    .flatMap((text) => [text, escape(text.replace(/\p{Surrogate}/gu, '')), JSON.stringify(text).slice(1, -1)])
+    .map((form) => [form, substitute]);
+}
+
+/** The longest first. What has been put in is not searched again, since a variable's name may hold another's value. */
+function replaceAll(text: string, replacements: readonly Replacement[]): string {
+  const present = replacements.filter(([form]) => form !== '' && text.includes(form));
+  const [longest, ...others] = present.sort(([a], [b]) => b.length - a.length);
+  if (!longest) return text;
+  return text
+    .split(longest[0])
+    .map((rest) => replaceAll(rest, others))
+    .join(longest[1]);
 }

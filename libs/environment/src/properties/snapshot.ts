@@ -35,6 +35,11 @@ export class Snapshot {
     return this.#index.entries;
   }
 
+  /** The values of the variables that the text holds. */
+  variablesIn(text: string): string[] {
+    return [...this.#ambient.variables.values()].filter((value) => text.includes(value));
+  }
+
   /** Every entry that sets the key, the winner first. */
   find(key: string): Entry[] {
     return this.#index.find(key);
