@@ -126,3 +126,27 @@ describePods('a pod with no token', () => {
     }
   });
 });
+
+describePods('the reload strategy "shutdown"', () => {
+  const namespace = useNamespace();
+
+  test('a pod drains with its old values, exits with 0, and is restarted with the new ones', async () => {
+    await namespace.apply(configMap('restarting', { greeting: 'hello' }));
+    const [pod] = await deployFixture(namespace, {
+      name: 'restarting',
+      rules: [{ verbs: ['get', 'list', 'watch'], resources: ['configmaps'] }],
+    });
+    const get = (path: string) => fetch(`http://${pod.ip}:8080${path}`, { signal: AbortSignal.timeout(5000) });
+    const greeting = async () => (await get('/')).text();
+
+    await namespace.apply(configMap('restarting', { greeting: 'hej' }));
+    await eventually(async () => expect((await get('/health/readiness')).status).toBe(503));
+    expect(await greeting()).toBe('hello');
+    await eventually(async () => expect(await greeting()).toBe('hej'), 90_000);
+    await eventually(async () => {
+      expect((await namespace.get('pod', pod.name)).status.containerStatuses).toMatchObject([
+        { restartCount: 1, lastState: { terminated: { exitCode: 0 } } },
+      ]);
+    });
+  });
+});
