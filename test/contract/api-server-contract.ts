@@ -73,6 +73,28 @@ export function apiServerContract(target: ContractTarget) {
     expect(await put(created)).toMatchObject(refusal(409, 'Conflict', message));
   });
 
+  test('an update or a deletion that was meant for an earlier object of that name is refused', async () => {
+    const { metadata } = await addMap(id);
+    const remove = async (preconditions: object) =>
+      (await api.send('DELETE', `${maps}/${id}`, { preconditions })).status;
+    expect(await api.send('PUT', `${maps}/${id}`, { metadata: { name: id, uid: 'earlier' } })).toMatchObject(
+      refusal(409, 'Conflict', expect.stringContaining('UID in precondition: earlier')),
+    );
+    expect([await remove({ uid: 'earlier' }), await remove({ resourceVersion: '1' })]).toEqual([409, 409]);
+    expect(await remove({ uid: metadata.uid, resourceVersion: metadata.resourceVersion })).toBe(200);
+    expect((await api.send('PUT', `${maps}/${id}`, { metadata })).status).toBe(404);
+  });
+
+  test('an update creates an absent Lease unless it names a uid, and changes none without a version', async () => {
+    const put = (metadata: object) =>
+      api.send('PUT', `${pathOf('leases', 'coordination.k8s.io')}/${id}`, { metadata: { name: id, ...metadata } });
+    expect((await put({ resourceVersion: '5', uid: 'deleted' })).status).toBe(409);
+    expect((await put({ resourceVersion: '5' })).status).toBe(201);
+    expect(await put({})).toMatchObject(
+      refusal(422, 'Invalid', expect.stringContaining('must be specified for an update')),
+    );
+  });
+
   test('merges a patch, and leaves out empty data', async () => {
     await addMap(id);
     const patch = async (data: object) => (await api.send('PATCH', `${maps}/${id}`, { data })).body;

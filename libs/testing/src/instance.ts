@@ -11,7 +11,7 @@ export interface InstanceOptions {
   readonly zone?: string;
   readonly nodeName?: string;
   readonly ready?: boolean;
-  /** The Pod's labels. */
+  /** The Pod's labels, besides those that the Service selects by. */
   readonly labels?: Readonly<Record<string, string>>;
   /** The Pod's annotations. */
   readonly annotations?: Readonly<Record<string, string>>;
@@ -49,8 +49,10 @@ export function runInstance(
       namespace,
       ports: { [options.portName ?? 'http']: options.portName === 'https' ? 443 : 80 },
     });
-  const portName = options.portName ?? (owner.spec as { ports?: { name?: string }[] }).ports?.[0]?.name ?? '';
-  const instance: Instance = { ...options, service, host, namespace, portName };
+  const { ports, selector } = owner.spec as { ports?: { name?: string }[]; selector?: Record<string, string> };
+  const portName = options.portName ?? ports?.[0]?.name ?? '';
+  const labels = { ...selector, ...options.labels };
+  const instance: Instance = { ...options, service, host, namespace, portName, labels };
   const state = { serving: options.ready ?? true, terminating: false, removed: false };
   const publish = (change: Partial<typeof state>): void => {
     if (state.removed) return;

@@ -12,7 +12,7 @@ beforeEach(async () => {
 afterEach(() => api.close());
 
 test('an instance goes through the life of a pod', () => {
-  api.addService('shop', { ports: { web: 80 } });
+  api.addService('shop', { ports: { web: 80 }, spec: { selector: { app: 'shop' } } });
   const instance = api.addInstance('shop', { port: 3000, host: '::1', zone: 'a', labels: { track: 'canary' } });
   const slice = () => api.list<any>('EndpointSlice')[0];
   expect(slice()).toMatchObject({
@@ -20,7 +20,7 @@ test('an instance goes through the life of a pod', () => {
     ports: [{ name: 'web', port: 3000 }],
     endpoints: [{ addresses: ['::1'], zone: 'a', targetRef: { name: instance.podName }, conditions: { ready: true } }],
   });
-  expect(api.get('Pod', instance.podName)?.metadata.labels).toEqual({ track: 'canary' });
+  expect(api.get('Pod', instance.podName)?.metadata.labels).toEqual({ app: 'shop', track: 'canary' });
 
   instance.terminate();
   expect(slice().endpoints[0].conditions).toEqual({ ready: false, serving: true, terminating: true });
@@ -45,6 +45,9 @@ test('names what it cannot do', async () => {
   expect(() => api.apply({ kind: 'Pod' } as any)).toThrow(/metadata.name/);
   await expect(EmbeddedApiServer.start({ http2: true })).rejects.toMatchObject({ code: 'INVALID_ARGUMENT' });
   await expect(EmbeddedApiServer.start({ port: api.port })).rejects.toMatchObject({ code: 'EADDRINUSE' });
+  expect(() => api.faults.failNext({ status: 0 })).toThrow(/a status from 300 to 599/);
+  const tried = await rawApi(api.options.client).send('POST', '/api/v1/nodes?dryRun=All', { metadata: { name: 'a' } });
+  expect([tried.body.message, api.list('Node')]).toEqual([expect.stringContaining('dry runs'), []]);
 });
 
 test('serves 5,000 services to 500 watches', async () => {

@@ -65,8 +65,8 @@ export class RequestHandler {
       const object = existing(collection, request);
       return reply(exchange, 200, metadataOnly ? metadataOf(object) : object);
     }
-    const written = write(collection, request, exchange.headers['content-type'], body);
-    reply(exchange, request.verb === 'create' ? 201 : 200, written);
+    const isNew = request.verb === 'create' || !collection.get(request.name ?? '', request.namespace);
+    reply(exchange, isNew ? 201 : 200, write(collection, request, exchange.headers['content-type'], body));
   }
 
   #review(review: Fields): Fields {
@@ -82,7 +82,9 @@ export class RequestHandler {
 }
 
 function write(collection: Collection, request: ApiRequest, contentType: string | undefined, body: string): Fields {
-  if (request.verb === 'delete') return remove(collection, request);
+  // To ignore it would be to write what the client only meant to try.
+  if (request.query.dryRun) throw new Refusal(400, 'the embedded API server does not serve dry runs');
+  if (request.verb === 'delete') return remove(collection, request, parseBody(body || '{}'));
   const accepted = request.verb === 'patch' ? 'application/merge-patch+json' : 'application/json';
   if (!(contentType ?? 'application/json').startsWith(accepted)) {
     throw new Refusal(

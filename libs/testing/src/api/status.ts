@@ -47,9 +47,10 @@ export function alreadyExists(kind: Kind, name: string): Refusal {
   return new Refusal(409, `${subject(kind, name)} already exists`, detailsOf(kind, name), 'AlreadyExists');
 }
 
-export function conflict(kind: Kind, name: string): Refusal {
-  const advice = 'the object has been modified; please apply your changes to the latest version and try again';
-  return new Refusal(409, `Operation cannot be fulfilled on ${subject(kind, name)}: ${advice}`, detailsOf(kind, name));
+const MODIFIED = 'the object has been modified; please apply your changes to the latest version and try again';
+
+export function conflict(kind: Kind, name: string, why = MODIFIED): Refusal {
+  return new Refusal(409, `Operation cannot be fulfilled on ${subject(kind, name)}: ${why}`, detailsOf(kind, name));
 }
 
 export function invalid({ kind, group }: Kind, name: string, field: string, problem: string): Refusal {

@@ -16,6 +16,9 @@ export class Faults {
 
   /** Answers the next matching requests with this status. */
   failNext(failure: StagedFailure): void {
+    if (!Number.isInteger(failure.status) || failure.status < 300 || failure.status > 599) {
+      throw new NestCloudError('INVALID_ARGUMENT', 'failNext needs a status from 300 to 599.');
+    }
     this.plan.failures.push({ ...failure, remaining: failure.times ?? 1 });
   }
 
