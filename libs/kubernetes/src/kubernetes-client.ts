@@ -1,8 +1,7 @@
 import type { RequestOptions } from 'node:https';
 import type { ApiConstructor, ApiType, KubeConfig } from '@kubernetes/client-node';
 import type { Cluster } from './cluster.js';
-
-const NAME = 'nest-cloud-kubernetes';
+import { libraryConfig } from './connection/library-config.js';
 
 /** `@kubernetes/client-node` on the app's own credentials. The library is loaded at the first use. */
 export class KubernetesClient {
@@ -29,16 +28,15 @@ export class KubernetesClient {
   /** For the library's other parts, such as `Exec` and `Log`. It follows the token as it rotates. */
   async kubeConfig(): Promise<KubeConfig> {
     const { api, namespace } = this.#cluster;
-    const [{ KubeConfig }, { tls, proxy }] = await Promise.all([import('@kubernetes/client-node'), api.credentials()]);
+    const { tls, proxy } = await api.credentials();
     const server = api.url.href.replace(/\/$/, '');
-    const skipTLSVerify = tls.rejectUnauthorized === false || api.url.protocol === 'http:';
-    const config = new KubeConfig();
-    config.loadFromOptions({
-      clusters: [{ name: NAME, server, skipTLSVerify, tlsServerName: tls.servername, proxyUrl: proxy?.url }],
-      users: [{ name: NAME }],
-      contexts: [{ name: NAME, cluster: NAME, user: NAME, namespace }],
-      currentContext: NAME,
-    });
+    const cluster = {
+      server,
+      skipTLSVerify: tls.rejectUnauthorized === false,
+      tlsServerName: tls.servername,
+      proxyUrl: proxy?.url,
+    };
+    const config = await libraryConfig(cluster, {}, namespace);
     config.addAuthenticator({
       isAuthProvider: () => true,
       async applyAuthentication(_user, options: RequestOptions) {

@@ -47,6 +47,7 @@ export const kubernetesSettings = defineSettings(
         '10s',
         'How long a request may go without an answer. Open watches have their own limits.',
       ),
+      loginTimeout: setting(positiveDuration, '1m', "How long a kubeconfig's plugin may run before it is killed."),
       serviceAccountPath: setting(
         v.string(),
         '/var/run/secrets/kubernetes.io/serviceaccount',

@@ -1,31 +1,15 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { once } from 'node:events';
 import { delimiter, join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { CoreV1Api } from '@kubernetes/client-node';
-import { DiscoveryClient, DiscoveryModule } from 'nest-cloud-kubernetes/discovery';
-import { KubernetesClient, KubernetesModule, Pod } from 'nest-cloud-kubernetes/kubernetes';
+import { Pod } from 'nest-cloud-kubernetes/kubernetes';
 import { selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
-import { afterTest, boot, folderWith, type ProcessInput } from '../../../test/support/app.js';
+import { afterTest, folderWith } from '../../../test/support/app.js';
 import { asPodOf, startApi } from '../../../test/support/api.js';
 import { eventually } from '../../../test/support/eventually.js';
-
-const ON = { NEST_CLOUD_KUBERNETES_ENABLED: 'true' };
-
-async function start({ env, files }: ProcessInput, options = {}) {
-  const booted = await boot({ env, files, imports: [DiscoveryModule.forRoot(), KubernetesModule.forRoot(options)] });
-  return { ...booted, discovery: booted.app.get(DiscoveryClient), client: booted.app.get(KubernetesClient) };
-}
-
-function kubeconfig(server: string, ca: string | undefined, user: object) {
-  return JSON.stringify({
-    'current-context': 'dev',
-    clusters: [{ name: 'c', cluster: { server, 'certificate-authority-data': ca && btoa(ca) } }],
-    users: [{ name: 'u', user }],
-    contexts: ['dev', 'uat'].map((name) => ({ name, context: { cluster: 'c', user: 'u', namespace: `${name}-ns` } })),
-  });
-}
+import { kubeconfig, ON, start, using } from './support.js';
 
 describe('in a pod', () => {
   test.each(['127.0.0.1', '::1'] as const)(
@@ -104,41 +88,6 @@ describe('in a pod', () => {
 });
 
 describe('outside a pod', () => {
-  async function withPlugin(script: string) {
-    const api = await startApi({ tls: true, token: 'from-plugin' });
-    const folder = folderWith({
-      'plugin.cjs': `require('fs').appendFileSync(__dirname + '/runs', 'x');${script}`,
-      runs: '',
-    });
-    const exec = {
-      apiVersion: 'client.authentication.k8s.io/v1',
-      command: process.execPath,
-      args: [join(folder, 'plugin.cjs')],
-    };
-    writeFileSync(join(folder, 'config'), kubeconfig(api.url, api.ca, { exec }));
-    return { api, KUBECONFIG: join(folder, 'config'), runs: () => readFileSync(join(folder, 'runs'), 'utf8').length };
-  }
-
-  test('a kubeconfig is left alone until Kubernetes is switched on; then its plugin runs once', async () => {
-    const { api, KUBECONFIG, runs } = await withPlugin(
-      `console.log(JSON.stringify({ ...JSON.parse(process.env.KUBERNETES_EXEC_INFO), status: { token: 'from-plugin' } }))`,
-    );
-    expect(await (await start({ env: { KUBECONFIG } })).discovery.getInstances('a')).toEqual([]);
-    expect([runs(), api.requests.length]).toEqual([0, 0]);
-
-    api.addInstance('a', { port: 1, namespace: 'dev-ns' });
-    const { discovery } = await start({ env: { KUBECONFIG, ...ON } });
-    expect((await Promise.all(['a', 'b', 'c'].map((name) => discovery.getInstances(name)))).flat()).toHaveLength(1);
-    expect(runs()).toBe(1);
-  });
-
-  test("a plugin's bad output is not quoted", async () => {
-    const { KUBECONFIG } = await withPlugin(`console.log('MARKER')`);
-    const { discovery, logs } = await start({ env: { KUBECONFIG, ...ON } });
-    await expect(discovery.getServices()).rejects.toThrow('its plugin printed no ExecCredential');
-    expect(logs.join()).not.toContain('MARKER');
-  });
-
   test("a kubeconfig's tokenFile is found beside it, and read again as it rotates", async () => {
     const api = await startApi({ tls: true, token: 'T1' });
     const folder = folderWith({ config: kubeconfig(api.url, api.ca, { tokenFile: 'token' }), token: 'T1\n' });
@@ -184,6 +133,21 @@ describe('outside a pod', () => {
     expect(await (await start({ env: { KUBECONFIG: join(folder, 'config'), ...ON } })).discovery.getServices()).toEqual(
       ['a'],
     );
+  });
+
+  test("a context with no user still gives its cluster's CA", async () => {
+    const api = await startApi({ tls: true, token: 't' });
+    const config = JSON.stringify({ ...JSON.parse(kubeconfig(api.url, api.ca, {})), users: [] });
+    const { discovery } = await start({ env: using(config) }, { client: { oauthToken: 't' } });
+    expect(await discovery.getServices()).toEqual([]);
+  });
+
+  test('a named CA is checked, even if the kubeconfig skips the check', async () => {
+    const api = await startApi({ tls: true });
+    const env = using(kubeconfig(api.url, undefined, {}, { 'insecure-skip-tls-verify': true }));
+    expect(await (await start({ env })).discovery.getServices()).toEqual([]);
+    const { client } = await start({ env }, { client: { caCertData: selfSignedCertificate(['other']).cert } });
+    await expect((await client.api(CoreV1Api)).listNode()).rejects.toThrow(/self.signed certificate/);
   });
 
   test('with no kubeconfig the boot stops instead of guessing an address', async () => {

@@ -4,7 +4,7 @@ import { CredentialCache } from '../connection/credential-cache.js';
 import type { ClientSettings } from '../settings.js';
 import { orAbort, type Response } from '../transport/exchange.js';
 import { Transport } from '../transport/transport.js';
-import { KubernetesApiError, malformed, type Status, unreachable } from './api-error.js';
+import { KubernetesApiError, loginPending, malformed, type Status, unreachable } from './api-error.js';
 import { type Access, pathOf, type Verb } from './resources.js';
 
 export interface ApiCall {
@@ -33,7 +33,7 @@ export class ApiClient {
 
   constructor(connection: Connection, settings: ClientSettings) {
     this.url = connection.url;
-    this.#credentials = new CredentialCache(connection);
+    this.#credentials = new CredentialCache(connection, settings.loginTimeout);
     this.#transport = new Transport(connection.url, settings.connectionTimeout);
     this.#timeoutMs = settings.requestTimeout;
     this.#userAgent = settings.userAgent;
@@ -65,10 +65,7 @@ export class ApiClient {
     const control = new AbortController();
     const abort = (): void => control.abort(new Error('the request was cancelled'));
     const giveUpAfter = (ms: number): NodeJS.Timeout => {
-      const timer = setTimeout(() => {
-        this.#transport.noteSilence();
-        control.abort(new Error(`no answer within ${ms} ms`));
-      }, ms);
+      const timer = setTimeout(() => this.#giveUp(control, ms), ms);
       return quietMs === undefined ? timer : timer.unref();
     };
     let timer = giveUpAfter(this.#timeoutMs);
@@ -97,7 +94,13 @@ export class ApiClient {
   close(): void {
     this.#closed = true;
     for (const control of this.#underWay) control.abort(new NestCloudError('CLOSED', 'the application closed'));
+    this.#credentials.close();
     this.#transport.close();
+  }
+
+  #giveUp(control: AbortController, afterMs: number): void {
+    this.#transport.noteSilence();
+    control.abort(this.#credentials.isReading ? loginPending(afterMs) : new Error(`no answer within ${afterMs} ms`));
   }
 
   async #open(call: ApiCall, signal: AbortSignal): Promise<Response> {

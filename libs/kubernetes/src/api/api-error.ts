@@ -32,6 +32,13 @@ export function unreachable(url: URL, cause: unknown): NestCloudError {
   return new NestCloudError('KUBERNETES_UNREACHABLE', message, { cause });
 }
 
+export function loginPending(waitedMs: number): NestCloudError {
+  return new NestCloudError(
+    'KUBERNETES_LOGIN_PENDING',
+    `The kubeconfig's login has not finished after ${waitedMs} ms. Complete it, or see what kubectl waits for.`,
+  );
+}
+
 /** Never quotes what was received, which may be a Secret. */
 export function malformed(what: string): NestCloudError {
   return new NestCloudError(

@@ -5,6 +5,7 @@ import { type BootEnvironment, readText } from 'nest-cloud-kubernetes/environmen
 import type { ClientSettings } from '../settings.js';
 import type { Connection, Credentials } from './connection.js';
 import { kubeconfigConnection } from './kubeconfig.js';
+import { proxyAgent } from './proxy-agent.js';
 import type { ServiceAccount } from './service-account.js';
 
 const API_SERVICE_NAME = /^kubernetes(\.default(\.svc(\.cluster\.local)?)?)?$/;
@@ -20,13 +21,18 @@ export async function chooseConnection(
   namedTls(client);
   return {
     ...base,
-    async readCredentials(rejected) {
-      const { headers, tls, proxy } = await base.readCredentials(rejected);
+    async readCredentials(rejected, signal) {
+      const { headers, tls: baseTls, expiresAt } = await base.readCredentials(rejected, signal);
+      const tls = { ...baseTls, ...namedTls(client) };
+      const { url, proxyUrl } = base;
       const token = client.oauthToken?.trim();
       return {
         headers: token ? { ...headers, authorization: `Bearer ${token}` } : headers,
-        tls: { ...tls, ...namedTls(client) },
-        proxy,
+        tls,
+        expiresAt,
+        proxy: proxyUrl
+          ? { url: proxyUrl, agent: await proxyAgent(url, proxyUrl, tls, client.connectionTimeout) }
+          : undefined,
       };
     },
   };
@@ -42,12 +48,12 @@ async function baseConnection(
         `https://${hostAndPort(boot.variable('KUBERNETES_SERVICE_HOST') ?? '', boot.variable('KUBERNETES_SERVICE_PORT') ?? '')}`,
       )
     : undefined;
+  const needsLogin = !client.oauthToken && !client.clientCertFile && !client.clientCertData;
   const asPod = (url: URL): Connection => ({
     url,
     origin: 'the service account',
     namespace: undefined,
-    readCredentials: async () =>
-      account.credentials(!client.oauthToken && !client.clientCertFile && !client.clientCertData),
+    readCredentials: async () => account.credentials(needsLogin),
   });
 
   if (client.masterUrl) {
@@ -65,15 +71,17 @@ async function baseConnection(
   }
   const kubeconfig = client.kubeconfig || boot.variable('KUBECONFIG');
   if (podUrl && !kubeconfig && !client.context) return asPod(podUrl);
-  return kubeconfigConnection(kubeconfig ?? join(homedir(), '.kube', 'config'), client.context);
+  return kubeconfigConnection(kubeconfig ?? join(homedir(), '.kube', 'config'), client.context, needsLogin);
 }
 
 function namedTls(client: ClientSettings): Credentials['tls'] {
+  const ca = pem(client.caCertData, client.caCertFile);
   const named = {
-    ca: pem(client.caCertData, client.caCertFile),
+    ca,
     cert: pem(client.clientCertData, client.clientCertFile),
     key: pem(client.clientKeyData, client.clientKeyFile),
-    rejectUnauthorized: client.trustCerts ? false : undefined,
+    // Whoever names a CA wants it checked, even if the kubeconfig skips the check.
+    rejectUnauthorized: client.trustCerts || ca ? !client.trustCerts : undefined,
   };
   return Object.fromEntries(Object.entries(named).filter(([, value]) => value !== undefined));
 }

@@ -4,8 +4,14 @@ import type { ConnectionOptions } from 'node:tls';
 export interface Credentials {
   readonly headers: Readonly<Record<string, string>>;
   readonly tls: Pick<ConnectionOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>;
-  /** Set when a kubeconfig names a proxy. */
+  /** As `Date.now()`, if they say when they end. */
+  readonly expiresAt?: number | undefined;
+  /** Set when a kubeconfig names a proxy. The agent makes the TLS connection, with `tls`. */
   readonly proxy?: { readonly url: string; readonly agent: Agent } | undefined;
+}
+
+export function hasExpired({ expiresAt = Infinity }: Credentials): boolean {
+  return Date.now() >= expiresAt;
 }
 
 /** Where the API server is, and how to prove who we are. */
@@ -14,6 +20,7 @@ export interface Connection {
   /** For the boot's log line, such as `the service account`. */
   readonly origin: string;
   readonly namespace: string | undefined;
-  /** Reads them anew. With `rejected`, not even a plugin's unexpired token is used again. */
-  readCredentials(rejected: boolean): Promise<Credentials>;
+  readonly proxyUrl?: string | undefined;
+  /** Reads them anew. With `rejected`, not even a plugin's unexpired token is used again. `signal` ends the plugin. */
+  readCredentials(rejected: boolean, signal: AbortSignal): Promise<Credentials>;
 }

@@ -1,5 +1,7 @@
 import { NestCloudError } from 'nest-cloud-kubernetes/core/internal';
-import type { Connection, Credentials } from './connection.js';
+import { orAbort } from '../transport/exchange.js';
+import { type Connection, type Credentials, hasExpired } from './connection.js';
+import { noCredentials } from './login-plugin.js';
 
 // client-go's period. The kubelet renews a token when a fifth of its life, at least two minutes, is left.
 const MAX_AGE_MS = 50_000;
@@ -7,21 +9,29 @@ const MAX_AGE_MS = 50_000;
 const MIN_REJECTION_GAP_MS = 1000;
 const HEADER_VALUE = /^[ -~]*$/;
 
-/** Follows credentials as they rotate: they are read again when they have aged, and when the server rejects them. */
+/** Follows credentials as they rotate: they are read again when they have aged or expired, and when the server rejects them. */
 export class CredentialCache {
   readonly #connection: Connection;
+  readonly #timeoutMs: number;
+  #login: AbortController | undefined;
+  #closed = false;
   #current: Credentials | undefined;
   #reading: Promise<Credentials> | undefined;
   #readAt = -Infinity;
   #rejectedAt = -Infinity;
 
-  constructor(connection: Connection) {
+  constructor(connection: Connection, timeoutMs: number) {
     this.#connection = connection;
+    this.#timeoutMs = timeoutMs;
+  }
+
+  get isReading(): boolean {
+    return this.#reading !== undefined;
   }
 
   async get(): Promise<Credentials> {
     const isFresh = performance.now() - this.#readAt < MAX_AGE_MS;
-    return this.#reading ?? (isFresh && this.#current ? this.#current : this.#read(false));
+    return this.#reading ?? (isFresh ? this.#unexpired : undefined) ?? this.#read(false);
   }
 
   /** Gives the same object again if there is nothing newer to try. */
@@ -31,17 +41,43 @@ export class CredentialCache {
     return this.#read(true);
   }
 
+  /** Ends a login that is under way, and refuses later ones. */
+  close(): void {
+    this.#closed = true;
+    this.#login?.abort(closedError());
+  }
+
   #read(rejected: boolean): Promise<Credentials> {
-    return (this.#reading ??= this.#connection
-      .readCredentials(rejected)
+    return (this.#reading ??= this.#readInTime(rejected)
       .then(checked)
-      .catch((error: unknown) => this.#current ?? Promise.reject(error))
+      // A file may be caught in the middle of its rotation.
+      .catch((error: unknown) => (rejected ? undefined : this.#unexpired) ?? Promise.reject(error))
       .then((credentials) => {
         this.#readAt = performance.now();
         return (this.#current = credentials);
       })
       .finally(() => (this.#reading = undefined)));
   }
+
+  async #readInTime(rejected: boolean): Promise<Credentials> {
+    if (this.#closed) throw closedError();
+    const login = (this.#login = new AbortController());
+    const giveUp = (): void => login.abort(noCredentials(`its login took over ${this.#timeoutMs} ms and was ended`));
+    const timer = setTimeout(giveUp, this.#timeoutMs).unref();
+    try {
+      return await orAbort(this.#connection.readCredentials(rejected, login.signal), login.signal);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  get #unexpired(): Credentials | undefined {
+    return this.#current && !hasExpired(this.#current) ? this.#current : undefined;
+  }
+}
+
+function closedError(): NestCloudError {
+  return new NestCloudError('CLOSED', 'the application closed');
 }
 
 /** Node's own complaint about a header would quote it. */

@@ -1,23 +1,36 @@
 import { existsSync, readFileSync } from 'node:fs';
-import type { Agent } from 'node:http';
 import type { RequestOptions } from 'node:https';
-import { delimiter, dirname, resolve } from 'node:path';
-import type { KubeConfig, User } from '@kubernetes/client-node';
+import { basename, delimiter, dirname, resolve } from 'node:path';
+import type { Cluster, KubeConfig, User } from '@kubernetes/client-node';
 import { NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
 import type { Connection, Credentials } from './connection.js';
+import { libraryConfig } from './library-config.js';
+import { type ExecConfig, LoginPlugin, noCredentials } from './login-plugin.js';
+
+const PROXY_SCHEME = /^(https?|socks5h?):\/\//;
 
 /** The connection of a kubeconfig's context. Only here and for the typed APIs is the 75 MB client library loaded. */
-export async function kubeconfigConnection(paths: string, context: string | undefined): Promise<Connection> {
+export async function kubeconfigConnection(
+  paths: string,
+  context: string | undefined,
+  needsLogin: boolean,
+): Promise<Connection> {
   let config = await load(paths, context);
   const name = config.getCurrentContext();
+  const plugin = new LoginPlugin();
   return {
     url: new URL(config.getCurrentCluster()?.server ?? ''),
     origin: `the kubeconfig context ${quote(name)}`,
     namespace: config.getContextObject(name)?.namespace,
-    async readCredentials(rejected) {
+    proxyUrl: config.getCurrentCluster()?.proxyUrl,
+    async readCredentials(rejected, signal) {
       // By name, since the file's current context may be another cluster by now.
       if (rejected) config = await load(paths, name);
-      return credentialsOf(config);
+      const written = await credentialsOf(config);
+      const exec = config.getCurrentUser()?.exec as ExecConfig | undefined;
+      if (!exec || !needsLogin || written.headers.authorization) return written;
+      const { headers, tls, expiresAt } = await plugin.login(exec, clusterInfo(config, written), rejected, signal);
+      return { headers: { ...written.headers, ...headers }, tls: { ...written.tls, ...tls }, expiresAt };
     },
   };
 }
@@ -32,7 +45,7 @@ async function load(paths: string, context: string | undefined): Promise<KubeCon
     try {
       part.loadFromFile(file, { onInvalidEntry: 'filter' });
       const written = loadYaml<WrittenUsers>(readFileSync(file, 'utf8'));
-      part.users = part.users.map((user) => withTokenFile(user, written, dirname(file)));
+      part.users = part.users.map((user) => withTokenFile(withPluginPath(user, dirname(file)), written, dirname(file)));
     } catch (error) {
       // The parser's message quotes lines of the file, which may hold a token.
       throw badKubeconfig(
@@ -43,15 +56,17 @@ async function load(paths: string, context: string | undefined): Promise<KubeCon
   });
   const config = new KubeConfig();
   config.loadFromOptions({
-    // The library refuses plain http unless it may skip a check that plain http does not have.
-    clusters: parts
-      .flatMap((part) => part.clusters)
-      .map((c) => (c.server.startsWith('http:') ? { ...c, skipTLSVerify: true } : c)),
-    users: parts.flatMap((part) => part.users).map(withExecInfo),
+    clusters: parts.flatMap((part) => part.clusters),
+    users: parts.flatMap((part) => part.users),
     contexts: parts.flatMap((part) => part.contexts),
     currentContext: context || parts.find((part) => part.currentContext)?.currentContext || '',
   });
-  if (URL.canParse(config.getCurrentCluster()?.server ?? '')) return config;
+  const { server = '', proxyUrl } = config.getCurrentCluster() ?? {};
+  // Not quoted, since it may hold a password.
+  if (proxyUrl && !PROXY_SCHEME.test(URL.canParse(proxyUrl) ? proxyUrl : '')) {
+    throw badKubeconfig(`the proxy-url in ${paths} is no http, https or socks5 URL`);
+  }
+  if (URL.canParse(server)) return config;
   const known = config.contexts.map(({ name }) => quote(name)).join(', ') || 'none';
   throw badKubeconfig(
     `the context ${quote(config.currentContext)} of ${paths} names no cluster (contexts there: ${known})`,
@@ -73,32 +88,46 @@ function withTokenFile(user: User, { users }: WrittenUsers, folder: string): Use
   };
 }
 
-/** kubectl tells a plugin which API version to answer in, and that nobody is there to ask; the library does not. */
-function withExecInfo(user: User): User {
-  const exec = user.exec as { apiVersion?: string; env?: object[] | null } | undefined;
-  if (!exec) return user;
-  const value = JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false } });
-  return { ...user, exec: { ...exec, env: [...(exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value }] } };
+/** As for kubectl, a command with a slash in it is found from the file's folder, and any other on the PATH. */
+function withPluginPath(user: User, folder: string): User {
+  const exec = user.exec as ExecConfig | undefined;
+  if (!exec?.command || basename(exec.command) === exec.command) return user;
+  return { ...user, exec: { ...exec, command: resolve(folder, exec.command) } };
 }
 
+/** What the file itself gives. The library would run a plugin with no way to end it, so it is not shown one. */
 async function credentialsOf(config: KubeConfig): Promise<Credentials> {
   const options: RequestOptions = {};
-  await config.applyToHTTPSOptions(options).catch((error: Error) => {
-    // A syntax error would quote the plugin's output.
-    const reason = error.name === 'SyntaxError' ? 'its plugin printed no ExecCredential' : quote(error.message.trim());
-    throw new NestCloudError(
-      'KUBERNETES_CREDENTIALS',
-      `The kubeconfig gave no credentials: ${reason}. Log in again, as you would for kubectl.`,
-    );
+  // Without a user, the library would leave out the cluster's CA too.
+  const user = { ...config.getCurrentUser(), exec: undefined };
+  const own = await libraryConfig({ ...clusterOf(config), proxyUrl: undefined }, user);
+  await own.applyToHTTPSOptions(options).catch((error: Error) => {
+    // A syntax error would quote an auth provider's answer.
+    throw noCredentials(error.name === 'SyntaxError' ? 'its auth provider gave no JSON' : quote(error.message.trim()));
   });
-  const { ca, cert, key, servername, rejectUnauthorized, auth, agent } = options;
+  const { ca, cert, key, servername, rejectUnauthorized, auth } = options;
   const headers = Object.fromEntries(
     Object.entries(options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), String(value).trim()]),
   );
   if (auth) headers.authorization ??= `Basic ${Buffer.from(auth).toString('base64')}`;
-  const proxyUrl = config.getCurrentCluster()?.proxyUrl;
-  const proxy = proxyUrl ? { url: proxyUrl, agent: agent as Agent } : undefined;
-  return { headers, tls: { ca, cert, key, servername, rejectUnauthorized }, proxy };
+  return { headers, tls: { ca, cert, key, servername, rejectUnauthorized } };
+}
+
+/** For a plugin with `provideClusterInfo`. */
+function clusterInfo(config: KubeConfig, { tls }: Credentials): object {
+  const { server, tlsServerName, skipTLSVerify, proxyUrl } = clusterOf(config);
+  return {
+    server,
+    'tls-server-name': tlsServerName,
+    'insecure-skip-tls-verify': skipTLSVerify,
+    'certificate-authority-data': (tls.ca as Buffer | undefined)?.toString('base64'),
+    'proxy-url': proxyUrl,
+  };
+}
+
+/** `load` has seen to it that there is one. */
+function clusterOf(config: KubeConfig): Cluster {
+  return config.getCurrentCluster() as Cluster;
 }
 
 function badKubeconfig(problem: string): NestCloudError {
