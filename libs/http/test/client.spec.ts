@@ -5,6 +5,7 @@ import { inspect } from 'node:util';
 import { describe, expect, test } from '@jest/globals';
 import { Injectable, Module, type Type } from '@nestjs/common';
 import { Test } from '@nestjs/testing';
+import axios from 'axios';
 import fc from 'fast-check';
 import {
   type ClientRequest,
@@ -135,6 +136,17 @@ describe('a request', () => {
       expect([got.get('note'), sent.name, await sent.text()]).toEqual(['é', 'list.csv', 'a,b']);
     }
   });
+
+  test.each([undefined, 'multipart'] as const)(
+    'says what to use in place of the form-data package',
+    async (bodyType) => {
+      const { shop, pod } = await connect({ add: post('/', { bodyType }) });
+      const body = axios.toFormData({ note: 'é' });
+      const message = expect.stringMatching(/form-data package.*global FormData/);
+      await expect(shop.add({ body })).rejects.toMatchObject({ code: 'INVALID_ARGUMENT', message });
+      expect(pod.requests).toHaveLength(0);
+    },
+  );
 
   test('sends what its schemas give, and keeps a refused value out of the error', async () => {
     const body = v.object({ name: v.pipe(v.string(), v.trim()), pin: v.optional(v.number()) });

@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { isDate } from 'node:util/types';
 import { quote } from 'nest-cloud-kubernetes/core/internal';
 import { invalidArgument } from '../errors.js';
@@ -32,6 +33,12 @@ export function urlEncoded(fields: unknown, argument: string): string {
 }
 
 export function multipart(fields: unknown): FormData {
+  if (typeof (fields as Partial<Readable> | null)?.pipe === 'function') {
+    throw invalidArgument(
+      'A multipart body cannot be a stream, as a form of the form-data package is. Use the global FormData, with ' +
+        'fs.openAsBlob(path) for a file.',
+    );
+  }
   const form = new FormData();
   forEachField(fields, 'body', (name, value) => {
     if (value instanceof Blob) form.append(name, value);
