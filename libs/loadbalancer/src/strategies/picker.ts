@@ -3,8 +3,9 @@ import type { Endpoint } from '../balancing/endpoint.js';
 import type { Policy } from '../settings.js';
 import { consistentHash } from './consistent-hash.js';
 import { byLatency } from './latency.js';
-import { atRandom, leastInFlight, roundRobin, weighted } from './simple.js';
+import { atRandom, leastInFlight, roundRobin } from './simple.js';
 import type { Candidate, CustomStrategy, Picker } from './strategy.js';
+import { weighted } from './weighted.js';
 
 export function pickerFor(endpoints: readonly Endpoint[], policy: Policy): Picker<Endpoint> {
   switch (policy.strategy) {
