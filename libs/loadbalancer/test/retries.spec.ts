@@ -106,6 +106,14 @@ describe('a retry', () => {
     expect(pods.flatMap(({ requests }) => requests)).toHaveLength(120);
   });
 
+  test('after a broken connection is still affordable when a route that says 503 has spent its budget', async () => {
+    const [a, b] = [await startPod('a', status(503)), await startPod('b')];
+    const { tally, text } = await balanceOver([a, b], { ...UNGUARDED, retry: { budgetPerSecond: 0 } });
+    await tally(51, 'http://shop/report');
+    a.handler = reset;
+    expect(await text('http://shop/')).toBe('b');
+  });
+
   test('saves every call of a burst that meets a dead pod', async () => {
     const [a, b] = await startPods('a', 'b');
     await a.stop();

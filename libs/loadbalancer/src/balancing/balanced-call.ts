@@ -4,6 +4,7 @@ import type { CallInfo } from '../strategies/strategy.js';
 import type { BalancedService } from './balanced-service.js';
 import type { Endpoint } from './endpoint.js';
 import { isFailure, type Outcome } from './outcome.js';
+import type { RetryKind } from './retry-budget.js';
 
 /**
  * How an attempt failed: the connection was `refused` or `unreachable` in time, so nothing was sent; it was `broken`
@@ -65,13 +66,13 @@ export class BalancedCall implements CallTrace {
     const { policy, budget, statistics } = this.#service;
     if (this.#settled || !policy.retry.enabled) return false;
     if (this.attempts > policy.retry.maxRetriesOnNextServiceInstance) return false;
-    const addsLoad = this.#addsLoad(setback);
-    if (addsLoad && !budget.allows(policy.retry, now)) return false;
+    const charge = this.#chargeFor(setback);
+    if (charge && !budget.allows(charge, policy.retry, now)) return false;
     const tried = [...(this.#tried ?? []), this.endpoint];
     const next = this.#another(setback, tried);
     if (!next) return false;
 
-    if (addsLoad) budget.withdraw(now);
+    if (charge) budget.withdraw(charge, now);
     statistics.retries++;
     this.#endAttempt(sentNothing(setback) ? 'unreachable' : 'failure', now);
     this.#tried = tried;
@@ -97,9 +98,10 @@ export class BalancedCall implements CallTrace {
   }
 
   /** What was never sent, or is moved off a pod that is out of service, is not extra work for anyone. */
-  #addsLoad(setback: Setback): boolean {
-    if (sentNothing(setback)) return false;
-    return setback === 'declined' || (this.endpoint.standing === 'active' && !this.endpoint.gone);
+  #chargeFor(setback: Setback): RetryKind | undefined {
+    if (setback === 'declined') return setback;
+    const isInService = this.endpoint.standing === 'active' && !this.endpoint.gone;
+    return isInService && !sentNothing(setback) ? 'unanswered' : undefined;
   }
 
   #another(setback: Setback, tried: readonly Endpoint[]): Endpoint | undefined {
