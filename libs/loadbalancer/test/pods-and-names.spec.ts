@@ -3,6 +3,7 @@ import type { TLSSocket } from 'node:tls';
 import { describe, expect, test } from '@jest/globals';
 import { Injectable } from '@nestjs/common';
 import { LoadBalancer } from 'nest-cloud-kubernetes/loadbalancer';
+import { Balancer } from 'nest-cloud-kubernetes/loadbalancer/internal';
 import { selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
 import { getGlobalDispatcher, MockAgent, setGlobalDispatcher } from 'undici';
 import { afterTest } from '../../../test/support/app.js';
@@ -147,6 +148,21 @@ describe('names', () => {
     const { add, text } = await balanceInCluster({}, { allNamespaces: true });
     add(await startPod('a'), { namespace: 'test' });
     expect([await text('http://shop.test/'), await text('http://site.test/')]).toEqual(['a', 'site']);
+    await expect(text('http://shop.test:81/')).rejects.toMatchObject({ reason: 'no-such-port' });
+  });
+
+  test.each([
+    ['port numbers', (i: number) => ['shop', 1000 + i] as const],
+    ['port names', (i: number) => ['shop', `p${i}`] as const],
+    ['cluster domains', (i: number) => [`shop.default.svc.d${i}`, undefined] as const],
+  ])('made-up %s leave few services behind', async (_, nth) => {
+    const { app, add, balancer } = await balanceInCluster();
+    add(await startPod('a'));
+    for (let i = 0; i < 60; i++) {
+      const [service, port] = nth(i);
+      await balancer.choose(service, { port }).catch(() => {});
+    }
+    expect(app.get(Balancer).services().length).toBeLessThan(20);
   });
 
   test('made-up names leave few watches behind', async () => {

@@ -57,8 +57,14 @@ export class BalancedService implements Cached, EjectionListener {
     return this.statistics.inFlight > 0 || this.#waiting.size > 0 || irreplaceable;
   }
 
-  get vacant(): boolean {
+  /** Whether nothing shows that the name is a service's. */
+  get nameIsVacant(): boolean {
     return isVacant(this.state);
+  }
+
+  /** A port may come from a request just as a name may. */
+  get vacant(): boolean {
+    return this.nameIsVacant || this.state?.absence?.reason === 'no-such-port';
   }
 
   /** Whether `pick` can give its verdict now. */

@@ -6,6 +6,7 @@ import {
   NestCloudError,
   type ServiceQuery,
   type ServiceState,
+  withoutOtherDomain,
 } from 'nest-cloud-kubernetes/core/internal';
 import { of, type Subscription } from 'rxjs';
 import { policyFor } from '../policy.js';
@@ -21,9 +22,10 @@ export interface Target {
 }
 
 export function targetOf(query: ServiceQuery): Target {
-  const { scheme, serviceId, port } = query;
+  const { scheme, port } = query;
+  const name = withoutOtherDomain(query.serviceId);
   // The length keeps keys apart whatever the names hold.
-  return { key: `${scheme} ${serviceId.length} ${serviceId} ${typeof port} ${port}`, query };
+  return { key: `${scheme} ${name.length} ${name} ${typeof port} ${port}`, query };
 }
 
 /** Every service that is being called, each opened at its first call and closed when it has long been idle. */

@@ -50,7 +50,7 @@ export class BalancingDispatcher extends Dispatcher {
     const service = this.balancer.service(target);
     const decide = (): void => {
       try {
-        if (service.vacant || service.closed) this.#passOn(options, handler);
+        if (service.nameIsVacant || service.closed) this.#passOn(options, handler);
         else this.calls.send(target, options, receiverFor(handler));
       } catch (error) {
         receiverFor(handler).onError(error as Error);

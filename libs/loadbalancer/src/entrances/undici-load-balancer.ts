@@ -56,6 +56,6 @@ export class UndiciLoadBalancer extends LoadBalancer {
     if (origin === 'null') return false;
     const target = this.#origins.targetOf(origin);
     const claim = this.#origins.claim(target);
-    return claim === 'if-exists' ? !(await this.#balancer.knownService(target)).vacant : claim === 'yes';
+    return claim === 'if-exists' ? !(await this.#balancer.knownService(target)).nameIsVacant : claim === 'yes';
   }
 }
