@@ -128,11 +128,14 @@ export const lifecycleSettings = defineSettings(
       '20s',
       "How long running requests may take once the listener has closed. Nest's hooks then get as long again, and at least 5 s.",
     ),
+    eventStreamTimeout: optional(
+      duration,
+      'How long an event stream that answers a GET may go on once the listener has closed. Unset, as long as any request.',
+    ),
   }),
 );
 
 export type ManagementOptions = OptionsOf<typeof managementSettings>;
 export type ManagementSettings = ValueOf<typeof managementSettings>;
 export type HealthSettings = ManagementSettings['endpoint']['health'];
-export type LifecycleSettings = ValueOf<typeof lifecycleSettings>;
 export type Visibility = v.InferOutput<typeof visibility>;

@@ -1,9 +1,8 @@
-import dns from 'node:dns';
 import { once } from 'node:events';
 import { connect as connectHttp2 } from 'node:http2';
 import { connect } from 'node:net';
-import { describe, expect, jest, test } from '@jest/globals';
-import { Controller, Get, Res, Sse } from '@nestjs/common';
+import { describe, expect, test } from '@jest/globals';
+import { All, Controller, Get, Res, Sse } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { Contributions } from 'nest-cloud-kubernetes/core/internal';
 import { EnvironmentModule } from 'nest-cloud-kubernetes/environment';
@@ -13,6 +12,7 @@ import { finalize, interval, map } from 'rxjs';
 import { Agent, request } from 'undici';
 import { afterTest } from '../../../test/support/app.js';
 import { eventually } from '../../../test/support/eventually.js';
+import { giveLocalhostTwoAddresses } from '../../../test/support/localhost.js';
 import { describeUnless } from '../../../test/support/programs.js';
 import {
   ADAPTERS,
@@ -48,6 +48,14 @@ async function start(options: ShutdownOptions, input: WebAppInput = {}) {
         map((data) => ({ data: { data } })),
         finalize(() => events.push('unsubscribed')),
       );
+    }
+
+    @All('answer')
+    async answer(@Res() response: any) {
+      const raw = response.raw ?? response;
+      raw.writeHead(200, { 'content-type': 'text/event-stream' }).write('data: first\n\n');
+      await slow.opened;
+      raw.end('data: last\n\n');
     }
 
     @Get('download')
@@ -122,6 +130,39 @@ describe.each(ADAPTERS)('on %s', (adapter) => {
     expect(logs.join('\n')).toMatch(/WARN Cut off/);
   });
 
+  test('an answer in events may finish, even to a GET', async () => {
+    const { port, release, shutDown } = await start({}, { adapter });
+    const answer = await fetch(`http://127.0.0.1:${port}/answer`);
+    const done = shutDown();
+    const late = clientOf(port);
+    await eventually(() => expect(late('/hello')).rejects.toMatchObject({ code: 'ECONNREFUSED' }));
+    release();
+    expect(await answer.text()).toContain('last');
+    await done;
+  });
+
+  test('at the deadline half an answer in events to a POST is broken off, since nobody will ask for the rest', async () => {
+    const { port, shutDown } = await start({ timeout: 100 }, { adapter });
+    const answer = await fetch(`http://127.0.0.1:${port}/answer`, { method: 'POST' });
+    await Promise.all([expect(answer.text()).rejects.toThrow(), shutDown()]);
+  });
+
+  test('eventStreamTimeout ends the event streams of GETs early, and lets all else finish', async () => {
+    const { port, events, logs, release, shutDown } = await start(
+      { timeout: '10m', eventStreamTimeout: 0 },
+      { adapter },
+    );
+    const stream = await fetch(`http://127.0.0.1:${port}/events`);
+    const answer = await fetch(`http://127.0.0.1:${port}/answer`, { method: 'POST' });
+    const done = shutDown();
+    expect(await stream.text()).toContain('data:');
+    release();
+    expect(await answer.text()).toContain('last');
+    await done;
+    expect(events).toEqual(['unsubscribed', 'destroyed']);
+    expect(logs.join('\n')).not.toMatch(/WARN|ERROR/);
+  });
+
   test('a response that has ended but is still on its way to a slow reader arrives whole', async () => {
     const { port, shutDown } = await start({}, { adapter });
     const response = await fetch(`http://127.0.0.1:${port}/large`);
@@ -161,14 +202,7 @@ test('an HTTPS server is drained in the same way', async () => {
 
 describeUnless(process.platform !== 'linux' && 'a second loopback address', 'on a localhost with two addresses', () => {
   test("Fastify's server for a second address of localhost has the probes and the drain too", async () => {
-    const lookup = dns.lookup;
-    const addresses = ['127.0.0.1', '127.0.0.2'].map((address) => ({ address, family: 4 }));
-    const spy = jest.spyOn(dns, 'lookup').mockImplementation(((host: string, options: any, done: any) => {
-      if (host !== 'localhost') lookup(host, options, done);
-      else if (options.all) process.nextTick(done, null, addresses);
-      else process.nextTick(done ?? options, null, '127.0.0.1', 4);
-    }) as any);
-    afterTest(() => spy.mockRestore());
+    giveLocalhostTwoAddresses();
     const { app } = await createWebApp({ adapter: 'fastify' });
     const shutdown = enableGracefulShutdown(app.useGlobalGuards({ canActivate: () => false }), { delay: '1s' });
     await app.listen(0, 'localhost');
@@ -206,6 +240,18 @@ test('an HTTP/2 client is sent GOAWAY, and its running request finishes', async 
   expect(String(await running)).toBe('done');
   await done;
   expect(events).toEqual(['started', 'finished', 'destroyed']);
+});
+
+test('an event stream over HTTP/2 is ended too', async () => {
+  const adapter = new FastifyAdapter({ http2: true }) as any;
+  const { port, events, logs, shutDown } = await start({ timeout: '10m', eventStreamTimeout: 0 }, { adapter });
+  const session = connectHttp2(`http://127.0.0.1:${port}`);
+  afterTest(() => session.destroy());
+  const stream = session.request({ ':path': '/events' });
+  await once(stream, 'response');
+  await Promise.all([stream.toArray(), shutDown()]);
+  expect([stream.rstCode, events]).toEqual([0, ['unsubscribed', 'destroyed']]);
+  expect(logs.join('\n')).not.toMatch(/WARN|ERROR/);
 });
 
 test('drain hooks run at the start, without HealthModule, and the longest delay is kept', async () => {

@@ -4,8 +4,11 @@ import { setTimeout as delay } from 'node:timers/promises';
 export interface Drain {
   /** Asks clients to go elsewhere, and keeps serving. */
   announce?(): void;
-  /** Stops listening and waits for running work. At the deadline it cuts off what is left, and gives false. */
-  finish(deadline: AbortSignal): Promise<boolean>;
+  /**
+   * Stops listening and waits for running work. At the deadline it cuts off what is left, and gives false. Event streams
+   * whose clients reconnect may be given an earlier one.
+   */
+  finish(deadline: AbortSignal, subscriptionsDeadline?: AbortSignal): Promise<boolean>;
 }
 
 const POLL_MS = 10;

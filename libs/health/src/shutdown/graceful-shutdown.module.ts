@@ -18,6 +18,8 @@ export interface ShutdownOptions {
   readonly delay?: Duration;
   /** How long running requests may then take: `nest.lifecycle.timeout-per-shutdown-phase`. */
   readonly timeout?: Duration;
+  /** A shorter `timeout` for event streams that answer a GET: `nest.lifecycle.event-stream-timeout`. */
+  readonly eventStreamTimeout?: Duration;
 }
 
 export interface GracefulShutdown {
@@ -50,7 +52,8 @@ function planner(
   log: Logger,
 ): (signal?: string) => ShutdownPlan {
   const boot = find(app, BootEnvironment) ?? new BootEnvironment(log);
-  const given = { drainDelay: options.delay, timeoutPerShutdownPhase: options.timeout };
+  const { delay: drainDelay, timeout: timeoutPerShutdownPhase, eventStreamTimeout } = options;
+  const given = { drainDelay, timeoutPerShutdownPhase, eventStreamTimeout };
   const settings = find(app, LayeredEnvironment)?.bind(lifecycleSettings, given) ?? {
     value: boot.bind(lifecycleSettings, given),
   };
@@ -64,6 +67,7 @@ function planner(
   return (signal) => ({
     delayMs: settings.value.drainDelay ?? (boot.onKubernetes && drains.length > 0 ? DELAY_IN_A_POD_MS : 0),
     timeoutMs: settings.value.timeoutPerShutdownPhase,
+    eventStreamTimeoutMs: settings.value.eventStreamTimeout,
     availability: find(app, Availability),
     hooks: find(app, Contributions)?.drainHooks ?? [],
     drains,

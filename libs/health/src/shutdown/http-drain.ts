@@ -4,6 +4,7 @@ import { Server as NetServer, type Socket } from 'node:net';
 import { gateOf } from 'nest-cloud-kubernetes/core/internal';
 import { type Drain, until } from './drain.js';
 import { OpenSet } from './open-set.js';
+import { endSubscription, isSubscription } from './subscriptions.js';
 
 /** Time for the end of an event stream to be written, before its socket goes. */
 const FLUSH_MS = 100;
@@ -14,6 +15,9 @@ export class HttpDrain implements Drain {
   readonly #sessions = new OpenSet<Http2Session>();
   /** Each connection's latest response. One that was queued behind another never emits `close` if the client leaves. */
   readonly #responses = new WeakMap<Socket, ServerResponse>();
+  readonly #http2Responses = new OpenSet<ServerResponse>();
+  /** A compressing middleware ends a response some time after it is told to. */
+  readonly #ending = new WeakSet<ServerResponse>();
   #isAnnounced = false;
 
   constructor(private readonly server: Server) {
@@ -29,19 +33,20 @@ export class HttpDrain implements Drain {
     for (const session of this.#sessions) session.close();
   }
 
-  async finish(deadline: AbortSignal): Promise<boolean> {
+  async finish(deadline: AbortSignal, subscriptionsDeadline?: AbortSignal): Promise<boolean> {
     let isServerClosed = false;
     // The HTTP server's own `close` would close idle connections at once, which is not always safe: see `#closeIdle`.
     NetServer.prototype.close.call(this.server, () => (isServerClosed = true));
     // Streams' producers stop when their socket has emitted `close`, which is after the server has.
     const isClosed = (): boolean => isServerClosed && this.#sockets.size === 0;
     await until(() => {
+      if (subscriptionsDeadline?.aborted) this.#endSubscriptions();
       this.#closeIdle();
       return isClosed();
     }, deadline);
     if (isClosed()) return true;
 
-    for (const response of this.#running()) if (isEventStream(response)) endStream(response);
+    this.#endSubscriptions();
     await until(isClosed, AbortSignal.timeout(FLUSH_MS));
     // Anything else is broken off, so that half a download cannot pass for a whole one.
     for (const socket of this.#sockets) socket.destroy();
@@ -51,7 +56,7 @@ export class HttpDrain implements Drain {
   }
 
   #track(request: IncomingMessage, response: ServerResponse): void {
-    if (request.httpVersionMajor !== 1) return;
+    if (request.httpVersionMajor !== 1) return this.#http2Responses.add(response);
     this.#responses.set(request.socket, response);
     if (this.#isAnnounced) closeAfter(response);
   }
@@ -60,6 +65,14 @@ export class HttpDrain implements Drain {
     return [...this.#sockets]
       .flatMap((socket) => this.#responses.get(socket) ?? [])
       .filter((response) => !response.writableFinished);
+  }
+
+  #endSubscriptions(): void {
+    for (const response of [...this.#running(), ...this.#http2Responses]) {
+      if (response.writableEnded || this.#ending.has(response) || !isSubscription(response)) continue;
+      this.#ending.add(response);
+      endSubscription(response);
+    }
   }
 
   #closeIdle(): void {
@@ -73,15 +86,4 @@ export class HttpDrain implements Drain {
 
 function closeAfter(response: ServerResponse): void {
   if (!response.headersSent) response.setHeader('Connection', 'close');
-}
-
-function isEventStream(response: ServerResponse): boolean {
-  // Headers that were given to `writeHead` alone are kept only as text.
-  const head = (response as { _header?: string | null })._header ?? '';
-  return /^content-type: text\/event-stream/im.test(head);
-}
-
-function endStream(response: ServerResponse): void {
-  // Its producer may write once more before it hears of the end.
-  response.on('error', () => {}).end();
 }

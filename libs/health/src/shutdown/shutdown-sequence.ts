@@ -14,6 +14,7 @@ const MIN_CLOSE_MS = 5000;
 export interface ShutdownPlan {
   readonly delayMs: number;
   readonly timeoutMs: number;
+  readonly eventStreamTimeoutMs: number | undefined;
   readonly availability: Availability | undefined;
   readonly hooks: readonly DrainHook[];
   readonly drains: readonly Drain[];
@@ -32,11 +33,7 @@ export async function runShutdown(plan: ShutdownPlan, log: Log): Promise<void> {
   await delay(delayMs);
 
   const deadline = AbortSignal.timeout(Math.ceil(timeoutMs));
-  const finish = async (drain: Drain): Promise<void> => {
-    if (await drain.finish(deadline)) return;
-    log.warn(`Cut off the requests or streams that were still running after ${timeoutMs} ms.`);
-  };
-  const drained = Promise.all(drains.map((drain) => logFailure('Closing a server', () => finish(drain), log)));
+  const drained = finishDrains(plan, deadline, log);
   if (!(await endsBefore(hooksDone, deadline))) log.warn(`A drain hook had not ended after ${timeoutMs} ms.`);
 
   const closeMs = Math.max(Math.ceil(timeoutMs), MIN_CLOSE_MS);
@@ -48,6 +45,18 @@ export async function runShutdown(plan: ShutdownPlan, log: Log): Promise<void> {
     'SHUTDOWN_TIMEOUT',
     `The app's shutdown hooks had not ended after ${closeMs} ms. Look for one that never settles.`,
   );
+}
+
+function finishDrains(plan: ShutdownPlan, deadline: AbortSignal, log: Log): Promise<unknown> {
+  const { drains, timeoutMs, eventStreamTimeoutMs: streamMs } = plan;
+  const subscriptionsDeadline = streamMs === undefined ? undefined : AbortSignal.timeout(Math.ceil(streamMs));
+  const finish = async (drain: Drain): Promise<void> => {
+    if (await drain.finish(deadline, subscriptionsDeadline)) return;
+    const remedy =
+      streamMs === undefined ? ' nest.lifecycle.event-stream-timeout ends endless event streams sooner.' : '';
+    log.warn(`Cut off the requests or streams that were still running after ${timeoutMs} ms.${remedy}`);
+  };
+  return Promise.all(drains.map((drain) => logFailure('Closing a server', () => finish(drain), log)));
 }
 
 async function endsBefore(work: Promise<unknown>, deadline: AbortSignal): Promise<boolean> {
