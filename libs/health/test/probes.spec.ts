@@ -132,6 +132,7 @@ describe('indicators', () => {
     ['rejects with nothing', () => Promise.reject(), 'undefined'],
     ['throws its result', () => Promise.reject({ causes: down('db', { message: 'old style' }) }), 'old style'],
     ['never settles', () => new Promise(() => {}), 'no answer within 50 ms'],
+    ["returns fetch's answer", async () => new Response(null, { status: 500 }), 'must return a terminus result'],
     ['returns no result', () => true, 'must return a terminus result'],
   ])('one that %s fails readiness, is named, and leaves liveness alone', async (_, db: any, message) => {
     const { web, management, logs } = await startWebApp({

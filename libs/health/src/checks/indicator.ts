@@ -77,5 +77,8 @@ function isThenable(value: unknown): value is PromiseLike<unknown> {
 
 function isComponents(value: unknown): value is Components {
   if (typeof value !== 'object' || value === null) return false;
-  return Object.values(value).every((entry?: { status?: unknown }) => STATUSES.has(entry?.status));
+  const entries = Object.values(value);
+  // A `Response`, a `Map` or an empty list has no entries either, and must not pass for a result with nothing down.
+  if (entries.length === 0) return Object.prototype.toString.call(value) === '[object Object]';
+  return entries.every((entry?: { status?: unknown }) => STATUSES.has(entry?.status));
 }
