@@ -24,6 +24,10 @@ export async function startCluster() {
     derived: 'x-${db.pin}',
     'mail.password': 'in-a-map',
     url: 'pg://me:in-a-url@db',
+    'smtp.auth.pass': 'in-a-map',
+    jdbc: 'jdbc:postgresql://db/shop?user=me&password=in-a-url',
+    mssql: 'Server=db;Pwd=in-a-url',
+    dsn: 'https://in-a-url@errors/1',
   });
   api.setSecret('orders-db', { 'db.pin': SECRET });
   const pods = [1, 2].map((n) => api.addInstance('catalog', { port: 3000 + n, podName: `catalog-${n}` }));

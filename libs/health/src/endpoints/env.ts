@@ -5,8 +5,10 @@ import type { Subject } from '../subject.js';
 
 const MASK = '******';
 // A variable may have been filled from a Secret, and nothing in the process can tell.
-const SENSITIVE_KEY = /passw|passphrase|pwd|secret|token|credential|authorization|key([-_.]?data)?(\[\d+\])?$/i;
-const URL_WITH_PASSWORD = /:\/\/[^/\s:@]*:[^/\s@]*@/;
+const SENSITIVE_KEY =
+  /passw|passphrase|[-_.]pass$|pwd|secret|token|credential|authorization|key([-_.]?data)?(\[\d+\])?$/i;
+// As in `pg://me:word@db`, `https://token@host`, `jdbc:...?password=word` and `Server=db;Pwd=word`.
+const HOLDS_CREDENTIALS = /:\/\/[^/\s@]+@|(password|pwd|secret|token|key)=/i;
 
 export interface PropertyView extends Place {
   readonly key: string;
@@ -36,7 +38,7 @@ export function viewOf(environment: Environment, key: string, showsValues: boole
 function shownValue(environment: Environment, key: string): string {
   try {
     const value = environment.get(key) ?? '';
-    return URL_WITH_PASSWORD.test(value) ? MASK : value;
+    return HOLDS_CREDENTIALS.test(value) ? MASK : value;
   } catch {
     return '(a placeholder cannot be resolved)';
   }
