@@ -28,6 +28,20 @@ describeInBrowser('the dashboard', (open) => {
     expect(problems).toEqual([]);
   }, 90_000);
 
+  test('takes no rate from the counters of two nodes behind one address', async () => {
+    const { port, json } = await startRegistry();
+    const data = await json('/eureka-dashboard.json');
+    const { page } = await open(`http://127.0.0.1:${port}/`);
+    let polls = 0;
+    await page.route('**/*.json', (route) => {
+      const node = ++polls % 2;
+      const totals = { ...data.totals, heartbeats: node * 1e6, overdue: polls };
+      return route.fulfill({ json: { ...data, now: Date.now(), startedAt: data.startedAt + node, totals } });
+    });
+    await eventually(async () => expect(await page.locator('.tiles').textContent()).toMatch(/Overdue leases[2-9]/));
+    expect(await page.locator('.tiles').textContent()).toContain('Heartbeats a second–');
+  }, 90_000);
+
   test('warns of self-preservation, at a path of its own and behind a password', async () => {
     const security = { username: 'ada', password: 'word' };
     const { port, call } = await startRegistry({ security, dashboard: { path: '/registry' } });
@@ -42,6 +56,18 @@ describeInBrowser('the dashboard', (open) => {
     await page.getByText('Self-preservation is on: 4 of 4').waitFor();
     expect((await call('GET', '/')).status).toBe(404);
   }, 90_000);
+});
+
+test('the dashboard leaves instances out only past its limit, and then those of the largest applications', async () => {
+  const { batch, json } = await startRegistry();
+  const register = (app: string, count: number) =>
+    batch(Array.from({ length: count }, (_, i) => ({ action: 'Register', instanceInfo: instance(app, `${i}`) })));
+  const shown = async () =>
+    (await json('/eureka-dashboard.json')).applications.map(({ instances }: any) => instances.length);
+  await Promise.all([register('a', 600), register('b', 2)]);
+  expect(await shown()).toEqual([600, 2]);
+  await register('c', 700);
+  expect(await shown()).toEqual([499, 2, 499]);
 });
 
 test('the dashboard can be switched off', async () => {

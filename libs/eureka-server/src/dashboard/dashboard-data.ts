@@ -53,7 +53,7 @@ export function dashboardData(node: EurekaNode): DashboardData {
   const { registry, evictor } = node;
   const { byApp, all, recent } = registry.catalog;
   const shown = [...byApp].sort(([a], [b]) => (a < b ? -1 : 1)).slice(0, MAX_APPLICATIONS);
-  const share = Math.floor(MAX_INSTANCES / shown.length);
+  const share = shareOf(shown.map(([, list]) => list.size));
   return {
     now: Date.now(),
     startedAt: node.startedAt,
@@ -84,13 +84,23 @@ export function dashboardData(node: EurekaNode): DashboardData {
   };
 }
 
+/** The most instances to show of each application. What small ones do not use goes to the larger. */
+function shareOf(sizes: readonly number[]): number {
+  let room = MAX_INSTANCES;
+  for (const [i, size] of sizes.toSorted((a, b) => a - b).entries()) {
+    const share = Math.floor(room / (sizes.length - i));
+    if (size > share) return share;
+    room -= size;
+  }
+  return MAX_INSTANCES;
+}
+
 function applicationView(name: string, list: InstanceList, most: number, registry: Registry): ApplicationView {
-  const instances = list.pages().flat().slice(0, most);
   return {
     name,
     size: list.size,
     counts: STATUSES.map((status) => [status, list.counts.of(status)] as const).filter(([, count]) => count > 0),
-    instances: instances.map((info) => instanceView(info, registry)),
+    instances: list.first(most).map((info) => instanceView(info, registry)),
   };
 }
 

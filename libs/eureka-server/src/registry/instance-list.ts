@@ -28,6 +28,12 @@ export class InstanceList {
     return [...this.#pages];
   }
 
+  first(count: number): InstanceInfo[] {
+    const found: InstanceInfo[] = [];
+    for (const page of this.#pages) if (found.push(...page) >= count) break;
+    return found.slice(0, count);
+  }
+
   get(app: string, id: string): InstanceInfo | undefined {
     return this.#locate(app, id).found;
   }

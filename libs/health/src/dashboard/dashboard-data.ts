@@ -35,7 +35,8 @@ export interface ConfigView {
 export type ShownService = ServiceView & { readonly omitted: number };
 
 export interface DashboardData extends Identity {
-  /** On the process's own clock. It falls when another process answers. */
+  /** Tells one process from another, after a restart or behind a balancer. */
+  readonly startedAt: number;
   readonly uptimeMs: number;
   readonly profiles: readonly string[];
   readonly pod: PodDetails;
@@ -51,6 +52,7 @@ export function dashboardData(subject: Subject, health: HealthView, showsValues:
   const services = servicesOf(subject);
   return {
     ...identityOf(subject),
+    startedAt: performance.timeOrigin,
     uptimeMs: performance.now(),
     profiles: subject.environment.profiles,
     pod: subject.podDetails(),

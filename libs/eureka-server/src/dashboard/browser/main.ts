@@ -24,7 +24,8 @@ function showRegistry(): Promise<void> {
     source: DATA_NAME,
     intervalMs: 1000,
     view: (data) => {
-      if (previous) rates = appended(rates, heartbeatRate(previous, data));
+      // Another process, after a restart or behind a balancer, has a counter of its own.
+      rates = previous?.startedAt === data.startedAt ? appended(rates, heartbeatRate(previous, data)) : [];
       previous = data;
       const uptime = h('span', {}, `up ${formatDuration(data.now - data.startedAt)}`);
       const summary = [uptime, data.isOpen && badge('warn', 'open to anyone')];
@@ -33,9 +34,9 @@ function showRegistry(): Promise<void> {
   });
 }
 
-/** A restart sets the counter back. */
 function heartbeatRate(before: DashboardData, after: DashboardData): number {
-  return Math.max(0, after.totals.heartbeats - before.totals.heartbeats) / ((after.now - before.now) / 1000);
+  const seconds = (after.now - before.now) / 1000;
+  return seconds > 0 ? (after.totals.heartbeats - before.totals.heartbeats) / seconds : 0;
 }
 
 function contentOf(data: DashboardData, rates: readonly number[]): View {

@@ -13,18 +13,18 @@ export interface Point {
 export class TrafficHistory {
   overall: Point[] = [];
   tracks = new Map<string, { readonly totals: InstanceView; readonly points: Point[] }>();
-  uptimeMs = Infinity;
+  #previous: DashboardData | undefined;
 
-  add({ services, uptimeMs }: DashboardData): void {
-    const seconds = (uptimeMs - this.uptimeMs) / 1000;
+  add(data: DashboardData): void {
+    // The first answer of a process has nothing to be compared with.
+    const seconds = this.#previous?.startedAt === data.startedAt ? (data.uptimeMs - this.#previous.uptimeMs) / 1000 : 0;
     const before = this.tracks;
     const latest: Point[] = [];
-    this.uptimeMs = uptimeMs;
+    this.#previous = data;
     this.tracks = new Map();
-    for (const { serviceId, instances } of services) {
+    for (const { serviceId, instances } of data.services) {
       for (const totals of instances) {
         const key = `${serviceId} ${totals.instanceId}`;
-        // The first answer has nothing to be compared with, nor has the first after a restart.
         const track = seconds > 0 ? before.get(key) : undefined;
         const point = track && pointBetween(track.totals, totals, seconds);
         if (point) latest.push(point);
