@@ -116,8 +116,14 @@ export const eurekaInstanceSettings = defineSettings(
     leaseExpirationDurationInSeconds: setting(seconds, 90, 'How long the server waits for a heartbeat.'),
     metadataMap: setting(v.record(v.string(), v.string()), {}, 'The metadata, such as `zone` and `weight`.'),
     homePageUrlPath: setting(v.string(), '/', 'The path of the home page.'),
-    statusPageUrlPath: setting(v.string(), '/info', 'The path of the status page.'),
-    healthCheckUrlPath: setting(v.string(), '/health', 'The path of the health check.'),
+    statusPageUrlPath: optional(
+      v.string(),
+      "The path of the status page. Unset, `/info` below management's base path.",
+    ),
+    healthCheckUrlPath: optional(
+      v.string(),
+      "The path of the health check. Unset, `/health` below management's base path.",
+    ),
     homePageUrl: optional(v.string(), 'The whole URL of the home page.'),
     statusPageUrl: optional(v.string(), 'The whole URL of the status page.'),
     healthCheckUrl: optional(v.string(), 'The whole URL of the health check.'),

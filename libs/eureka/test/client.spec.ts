@@ -56,6 +56,23 @@ describe('registering', () => {
     expect(await registry.ids()).toEqual([]);
   });
 
+  test.each([
+    [{}, /:\d+\/actuator/],
+    [{ MANAGEMENT_SERVER_PORT: '9000' }, /:9000\/manage\/actuator/],
+  ])('points to the health and info endpoints under their base paths, given %j', async (port, base) => {
+    useProcess({
+      env: { ...port, MANAGEMENT_ENDPOINTS_WEB_BASEPATH: '/actuator/', MANAGEMENT_SERVER_BASEPATH: '/manage' },
+    });
+    const registry = await startRegistry();
+    await startClient(registry.url);
+    const under = (name: string) => expect.stringMatching(`${base.source}/${name}$`);
+    await eventually(async () =>
+      expect(await registry.instances()).toMatchObject([
+        { healthCheckUrl: under('health'), statusPageUrl: under('info') },
+      ]),
+    );
+  });
+
   test('is repeated after a 404, and can be withdrawn and resumed by hand', async () => {
     const registry = await startRegistry();
     const { app } = await startClient(registry.url, { instance: { instanceId: 'a b/c:d' } });

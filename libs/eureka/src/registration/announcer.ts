@@ -87,11 +87,14 @@ function identityOf(settings: InstanceSettings, environment: Environment): Ident
   const name = settings.appname ?? environment.get('nest.application.name');
   if (!name)
     throw invalid('the app has no name. Set nest.application.name, or eureka.client.register-with-eureka=false');
-  const managementPort = environment.get('management.server.port');
+  const port = environment.get('management.server.port');
+  const hasOwnPort = Number(port) > 0 && port !== environment.get('server.port');
+  const pathAt = (key: string): string => environment.get(`management.${key}`)?.replace(/\/$/, '') ?? '';
   return {
     name,
     inPod: Boolean(process.env.KUBERNETES_SERVICE_HOST),
-    managementPort: Number(managementPort) > 0 ? managementPort : undefined,
+    managementPort: hasOwnPort ? port : undefined,
+    managementPath: (hasOwnPort ? pathAt('server.base-path') : '') + pathAt('endpoints.web.base-path'),
   };
 }
 

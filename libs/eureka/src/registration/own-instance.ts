@@ -16,6 +16,8 @@ export interface Identity {
   /** A pod's host name resolves nowhere else, so there the address is registered. */
   readonly inPod: boolean;
   readonly managementPort: string | undefined;
+  /** What goes before `/health` and `/info`. */
+  readonly managementPath: string;
 }
 
 /** This process as Eureka should list it. Throws `EUREKA_BODY_INVALID` for what a server would refuse. */
@@ -32,7 +34,8 @@ export function describeSelf(settings: InstanceSettings, identity: Identity, lis
   const secureOrigin = `https://${hostAndPort(hostName, securePort)}`;
   const origin = plain ? `http://${hostAndPort(hostName, port)}` : secureOrigin;
   const mainPort = plain ? port : securePort;
-  const { managementPort } = identity;
+  const { managementPort, managementPath } = identity;
+  const { statusPageUrlPath = `${managementPath}/info`, healthCheckUrlPath = `${managementPath}/health` } = settings;
   const management = managementPort ? `http://${hostAndPort(hostName, managementPort)}` : origin;
   return readInstance({
     instanceId: settings.instanceId ?? `${hostName}:${name}:${mainPort}`,
@@ -49,9 +52,9 @@ export function describeSelf(settings: InstanceSettings, identity: Identity, lis
     metadata: { 'management.port': managementPort ?? mainPort, ...settings.metadataMap },
     appGroupName: settings.appGroupName,
     homePageUrl: settings.homePageUrl ?? origin + settings.homePageUrlPath,
-    statusPageUrl: settings.statusPageUrl ?? management + settings.statusPageUrlPath,
-    healthCheckUrl: settings.healthCheckUrl ?? management + settings.healthCheckUrlPath,
-    secureHealthCheckUrl: settings.secureHealthCheckUrl ?? (secure ? secureOrigin + settings.healthCheckUrlPath : null),
+    statusPageUrl: settings.statusPageUrl ?? management + statusPageUrlPath,
+    healthCheckUrl: settings.healthCheckUrl ?? management + healthCheckUrlPath,
+    secureHealthCheckUrl: settings.secureHealthCheckUrl ?? (secure ? secureOrigin + healthCheckUrlPath : null),
     vipAddress: settings.virtualHostName ?? name,
     secureVipAddress: settings.secureVirtualHostName ?? name,
   });
