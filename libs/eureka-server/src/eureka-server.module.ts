@@ -6,6 +6,7 @@ import { configurableModule, Environment, SharedEnvironmentModule } from 'nest-c
 import { eurekaClientSettings } from 'nest-cloud-kubernetes/eureka/internal';
 import { EurekaNode } from './eureka-node.js';
 import { FrontDoor } from './http/front-door.js';
+import { forEachHttpServer } from './http/http-servers.js';
 import { liveAccess } from './http/live-access.js';
 import { serverHealth, serverMetrics } from './reports.js';
 import { eurekaDashboardSettings, type EurekaServerOptions, eurekaServerSettings } from './settings.js';
@@ -57,7 +58,8 @@ export class EurekaServerModule
       const message = 'EurekaServerModule needs an HTTP server: create the app with NestFactory.create().';
       throw new NestCloudError('EUREKA_NO_HTTP_SERVER', message);
     }
-    new FrontDoor(this.node).attachTo(server);
+    const door = new FrontDoor(this.node);
+    forEachHttpServer(this.host, (each) => door.attachTo(each));
     server.once('listening', () => this.node.start());
   }
 

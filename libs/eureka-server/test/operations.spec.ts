@@ -3,7 +3,9 @@ import { describe, expect, test } from '@jest/globals';
 import { Controller, Get } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { eventually } from '../../../test/support/eventually.js';
-import { instance, startRegistry } from '../../../test/support/eureka.js';
+import { eurekaAt, instance, startRegistry } from '../../../test/support/eureka.js';
+import { giveLocalhostTwoAddresses } from '../../../test/support/localhost.js';
+import { describeUnless } from '../../../test/support/programs.js';
 
 const XML = { accept: undefined, 'content-type': 'application/xml' };
 
@@ -75,6 +77,30 @@ test("JSON has Eureka's fields, order and types", async () => {
   for (const path of ['apps/orders/a', 'instances/a']) expect((await json(path)).instance.instanceId).toBe('a');
   const compact = (await json('apps/orders', { 'x-eureka-accept': 'compact' })).application.instance[0];
   expect([compact.vipAddress, compact.metadata, compact.leaseInfo]).toEqual(['orders', undefined, undefined]);
+});
+
+describeUnless(process.platform !== 'linux' && 'a second loopback address', 'on a localhost with two addresses', () => {
+  test("Fastify's server for the second is a registry too", async () => {
+    giveLocalhostTwoAddresses();
+    const { port, register } = await startRegistry({}, { adapter: new FastifyAdapter(), host: 'localhost' });
+    await register('orders', '1');
+    expect(await eurekaAt(`http://127.0.0.2:${port}/eureka/`).ids()).toEqual(['1']);
+  });
+});
+
+test('a body is read in the charset that it names, and without its byte order mark', async () => {
+  const { call, json } = await startRegistry();
+  const body = `\ufeff${JSON.stringify({ instance: instance('a', '1', { metadata: { city: 'Łódź' } }) })}`;
+  const post = (bytes: Buffer, charset: string) =>
+    call('POST', 'apps/a', bytes, { 'content-type': `application/json; charset=${charset}` });
+  for (const [bytes, charset] of [
+    [Buffer.from(body), 'utf-8'],
+    [Buffer.from(body, 'utf16le'), 'UTF-16'],
+  ] as const) {
+    expect((await post(bytes, charset)).status).toBe(204);
+    expect((await json('apps/a/1')).instance.metadata).toEqual({ city: 'Łódź' });
+  }
+  expect((await post(Buffer.from(body), 'unheard-of')).status).toBe(415);
 });
 
 test('XML is read, and written unless JSON is asked for', async () => {

@@ -1,5 +1,6 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { pipeline, Readable } from 'node:stream';
+import { MIMEType, TextDecoder } from 'node:util';
 import { NestCloudError } from 'nest-cloud-kubernetes/core';
 import {
   type Fields,
@@ -17,6 +18,8 @@ import type { Body, Variant } from '../encoding/list-encoder.js';
 export const REPLICATION_HEADER = 'x-netflix-discovery-replication';
 
 const ACCEPTS_GZIP = /\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))/;
+
+type BodyType = 'json' | 'xml';
 
 /** One request and its answer, in Eureka's manner. */
 export class Exchange {
@@ -48,16 +51,10 @@ export class Exchange {
   }
 
   /** The body in the shape of Eureka's JSON. */
-  async read(maxBytes: number, types: readonly ('json' | 'xml')[]): Promise<Fields> {
+  async read(maxBytes: number, types: readonly BodyType[]): Promise<Fields> {
     const { headers } = this.request;
-    const [mediaType = '', parameters = ''] = (headers['content-type'] ?? '').toLowerCase().split(/;(.*)/);
-    const type = types.find((name) => mediaType.includes(name));
-    if (!type) {
-      const message = `Content-Type must be ${types.map((name) => `application/${name}`).join(' or ')}`;
-      throw new NestCloudError('EUREKA_MEDIA_TYPE', message);
-    }
-    const bytes = await readBody(this.request, headers, maxBytes);
-    const text = bytes.toString(parameters.includes('iso-8859-1') ? 'latin1' : 'utf8');
+    const { type, decoder } = bodyFormatOf(headers['content-type'] ?? '', types);
+    const text = decoder.decode(await readBody(this.request, headers, maxBytes));
     return type === 'xml' ? parseXml(text) : (fieldsOf(parseJson(text), 'The body') ?? {});
   }
 
@@ -87,6 +84,18 @@ export class Exchange {
     // A reader who leaves early is no fault of ours.
     else pipeline(Readable.from(inTurns(body)), this.response, () => {});
   }
+}
+
+function bodyFormatOf(contentType: string, types: readonly BodyType[]): { type: BodyType; decoder: TextDecoder } {
+  try {
+    const { subtype, params } = new MIMEType(contentType);
+    const type = types.find((name) => subtype.includes(name));
+    if (type) return { type, decoder: new TextDecoder(params.get('charset') ?? 'utf-8') };
+  } catch {
+    // No media type, or an unknown charset: the same answer serves.
+  }
+  const allowed = types.map((name) => `application/${name}`).join(' or ');
+  throw new NestCloudError('EUREKA_MEDIA_TYPE', `Content-Type must be ${allowed}, in a known charset`);
 }
 
 /** A fast reader never makes the socket wait, so without this nothing else would get a turn. */

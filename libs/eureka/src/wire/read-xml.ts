@@ -1,4 +1,5 @@
 import type { XMLParser } from 'fast-xml-parser';
+import { messageOf } from 'nest-cloud-kubernetes/core/internal';
 import { type Fields, malformed } from './fields.js';
 import { unescapeName } from './xml-names.js';
 
@@ -26,13 +27,17 @@ export async function parseXml(xml: string): Promise<Fields> {
     trimValues: false,
     // This is what turns on character references such as &#13;.
     htmlEntities: true,
-    maxNestedTags: MAX_DEPTH,
+    // The parser does not count the root.
+    maxNestedTags: MAX_DEPTH - 1,
     transformTagName: (name) => (name.startsWith(MARK) ? name : MARK + name),
   });
   try {
     return Object.fromEntries(elementsOf(parser.parse(xml, true) as XmlNode[]));
-  } catch {
-    throw malformed(`The body is not well-formed XML of at most ${MAX_DEPTH} levels`);
+  } catch (error) {
+    // The rest of the parser's message quotes the body, which may hold secrets.
+    const [, line, column] = /:(\d+):(\d+)$/.exec(messageOf(error)) ?? [];
+    const detail = line ? `, at line ${line}, column ${column}` : ` of at most ${MAX_DEPTH} levels`;
+    throw malformed(`The body is not well-formed XML${detail}`);
   }
 }
 

@@ -107,6 +107,13 @@ describe('a damaged body gives a clear error', () => {
     await fc.assert(fc.asyncProperty(damaged(XML_FORMAT.instance(FIELDS), pieces), read), SEEDED);
   });
 
+  test('that says where XML breaks, or that it is too deep', async () => {
+    await expect(parseXml('<a>\n<b>?x=1&y=2</b></a>')).rejects.toThrow('not well-formed XML, at line 2, column 8');
+    const nested = (depth: number) => parseXml('<a>'.repeat(depth) + '</a>'.repeat(depth));
+    await nested(16);
+    await expect(nested(17)).rejects.toThrow('16 levels');
+  });
+
   test('in a JSON list', async () => {
     const json = JSON.stringify({ applications: { apps__hashcode: 'UP_1_', application: [{ instance: [FIELDS] }] } });
     const body = fc.oneof(damaged(json, ['null', '[', '{', '"', '1e999', '-1', '\\ud800']), fc.json());
