@@ -106,6 +106,16 @@ describe('reload', () => {
     expect(api.requests.filter(({ verb }) => verb !== 'list')).toEqual([]);
   });
 
+  test('an edit that a failed refresh has read is not lost with the watch that it replaced', async () => {
+    const { api, edit, environment, server } = await running();
+    await eventually(() => expect(api.requests.filter(({ verb }) => verb === 'watch')).toHaveLength(4));
+    api.faults.silenceWatches();
+    edit({ 'web.port': '2' });
+    api.faults.failNext({ status: 403, times: Infinity, match: ({ resource }) => resource === 'secrets' });
+    await expect(environment.refresh()).rejects.toThrow('Cannot read the Secret');
+    await eventually(() => expect(server.value.port).toBe(2));
+  });
+
   test('an optional source and a variant count from the moment they appear', async () => {
     const { api, values } = await running({ sources: [{ name: 'extra', optional: true }] });
     api.setConfigMap('extra', { a: '1' });

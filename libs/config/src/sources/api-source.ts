@@ -113,12 +113,21 @@ export class ApiSource {
     }
     if (isSkipped && !this.#mirror)
       this.#options.log.log(`Not reading the ${describeSource(this.#plan)}, which may not exist. ${error?.message}`);
+    // The old watch may be behind, and nobody else tells of the edit if the refresh fails over another source.
+    const isNews = this.#options.watch && this.#mirror && versionOf(this.#mirror) !== versionOf(mirror);
     this.#mirror?.close();
     this.#mirror = mirror;
+    if (isNews) this.#options.onChange();
     // Without a token, none will turn up.
     if (!this.#options.watch || error?.code === 'KUBERNETES_CREDENTIALS') mirror.close();
     return undefined;
   }
+}
+
+function versionOf({ items }: Mirror<V1ConfigMap, DataObject>): string {
+  return Array.from(items, ({ resourceVersion }) => resourceVersion ?? '')
+    .sort()
+    .join();
 }
 
 function project({ metadata, data, binaryData }: V1ConfigMap, isSecret: boolean): DataObject {
