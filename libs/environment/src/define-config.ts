@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Live } from 'nest-cloud-kubernetes/core';
+import { requireSchema } from './binding/validate.js';
 
 export interface ConfigDefinition<T = unknown> {
   readonly prefix: string;
@@ -16,6 +17,7 @@ export function defineConfig<S extends StandardSchemaV1>(
   prefix: string,
   schema: S,
 ): ConfigDefinition<StandardSchemaV1.InferOutput<S>> {
+  requireSchema(schema, prefix);
   // Nest prints a token that it cannot resolve, so this one carries the remedy.
   const token = Symbol(`config "${prefix}": list its definition in ConfigMapModule.forRoot({ schemas })`);
   return Object.freeze({ prefix, schema, token });

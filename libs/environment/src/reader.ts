@@ -2,7 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { messageOf, NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
 import { bind } from './binding/bind.js';
 import { bindLike } from './binding/bind-like.js';
-import { validate } from './binding/validate.js';
+import { requireSchema, validate } from './binding/validate.js';
 import { idOf } from './properties/key.js';
 import type { Snapshot } from './properties/snapshot.js';
 
@@ -52,7 +52,10 @@ export class Reader {
 
   typed(key: string, schema: StandardSchemaV1): unknown {
     let values = this.#typed.get(schema);
-    if (!values) this.#typed.set(schema, (values = new Map()));
+    if (!values) {
+      requireSchema(schema, key);
+      this.#typed.set(schema, (values = new Map()));
+    }
     return values.has(key) ? values.get(key) : remember(values, key, this.#readTyped(bindingTo(key, schema)));
   }
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { type } from 'arktype';
 import { parseDuration } from 'nest-cloud-kubernetes/core';
-import { parseSize } from 'nest-cloud-kubernetes/environment';
+import { defineConfig, parseSize } from 'nest-cloud-kubernetes/environment';
 import * as v from 'valibot';
 import { z } from 'zod';
 import { fromYaml, thrownBy } from './support.js';
@@ -177,6 +177,17 @@ describe('binding', () => {
     const environment = await fromYaml('db.port: 1', { DB_TLS_VERSION: '1.3' });
     const schema = z.object({ port: z.number(), tls: z.object({ verify: z.boolean().default(true) }).optional() });
     expect(environment.get('db', schema)).toEqual({ port: 1 });
+  });
+
+  test.each<any>(['a default', {}, class Dto {}])('%p is refused as no schema', async (schema) => {
+    const environment = await fromYaml('k: a');
+    for (const use of [() => environment.get('k', schema), () => defineConfig('k', schema)])
+      expect(thrownBy(use).message).toContain('"k" needs a Standard Schema');
+  });
+
+  test("brackets keep a map's key as it is", async () => {
+    const environment = await fromYaml('types: {"[.pdf]": a, "[a..b]": b}');
+    expect(environment.get('types', z.record(z.string(), z.string()))).toEqual({ '.pdf': 'a', 'a..b': 'b' });
   });
 
   const failing = () => Promise.reject(new Error('the database is down'));

@@ -10,6 +10,15 @@ export interface Issue {
   readonly hasRightType?: boolean;
 }
 
+/** For callers without types, and those who pass a default as they would to `ConfigService.get`. */
+export function requireSchema(schema: unknown, prefix: string): void {
+  if ((schema as Partial<StandardSchemaV1> | undefined)?.['~standard']) return;
+  throw new NestCloudError(
+    'CONFIG_INVALID',
+    `${quote(prefix)} needs a Standard Schema, such as one of zod, Valibot or ArkType. A default goes into the schema.`,
+  );
+}
+
 /** Runs a schema. A transform that throws is an issue like any other. */
 export function validate<T>(
   schema: StandardSchemaV1<unknown, T>,
