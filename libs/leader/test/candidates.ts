@@ -1,19 +1,15 @@
 import type { ModuleMetadata } from '@nestjs/common';
 import { KubernetesModule } from 'nest-cloud-kubernetes/kubernetes';
 import { LeaderModule, type LeaderOptions, Leadership } from 'nest-cloud-kubernetes/leader';
-import { EmbeddedApiServer } from 'nest-cloud-kubernetes/testing';
-import { afterTest, boot, type ProcessInput } from '../../../test/support/app.js';
+import type { EmbeddedApiServer } from 'nest-cloud-kubernetes/testing';
+import { boot, type ProcessInput } from '../../../test/support/app.js';
 import { eventually } from '../../../test/support/eventually.js';
 
 /** A Lease that outlasts every test, so that a takeover can only follow a release. */
 export const LONG = { leaseDuration: '10m', renewDeadline: '5m', retryPeriod: 100 };
 export const SHORT = { leaseDuration: '2s', renewDeadline: '1500ms', retryPeriod: 100, waitAfterRenewalFailure: 0 };
 
-export async function startApi() {
-  const api = await EmbeddedApiServer.start();
-  afterTest(() => api.close());
-  return api;
-}
+export { startApi } from '../../../test/support/api.js';
 
 export async function candidate(
   api: Pick<EmbeddedApiServer, 'options'>,

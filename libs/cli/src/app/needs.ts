@@ -13,6 +13,12 @@ import type { App } from './app.js';
 /** The one user that works without its permission. */
 export const POD_DETAILS = "the pod's labels in the health details (optional)";
 
+/** The ServiceAccount of an app's pods. */
+export interface Account {
+  readonly name: string;
+  readonly namespace: string;
+}
+
 /** A permission, and who needs it. */
 export interface Need extends Access {
   readonly users: readonly string[];

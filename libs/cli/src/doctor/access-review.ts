@@ -1,15 +1,11 @@
 import type { ApiClient, Resource, Verb } from 'nest-cloud-kubernetes/kubernetes/internal';
+import type { Account } from '../app/needs.js';
 
 export interface Question {
   readonly verb: Verb;
   readonly resource: Resource;
   readonly namespace?: string | undefined;
   readonly name?: string | undefined;
-}
-
-export interface Account {
-  readonly name: string;
-  readonly namespace: string;
 }
 
 /** Asks the API server whether `account`, or else the caller, may do something. A review stores nothing. */

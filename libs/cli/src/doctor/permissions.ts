@@ -1,8 +1,8 @@
 import { type ApiClient, ruleFor, type Verb } from 'nest-cloud-kubernetes/kubernetes/internal';
 import type { App } from '../app/app.js';
 import { leastRules } from '../app/least-rules.js';
-import { type Need, needsOf, POD_DETAILS } from '../app/needs.js';
-import { type Account, isAllowed } from './access-review.js';
+import { type Account, type Need, needsOf, POD_DETAILS } from '../app/needs.js';
+import { isAllowed } from './access-review.js';
 import type { Visit } from './connection.js';
 
 export async function checkPermissions(

@@ -1,14 +1,9 @@
 import { Document, isScalar, isSeq, visit, type YAMLMap } from 'yaml';
-import type { Need } from '../app/needs.js';
+import type { Account, Need } from '../app/needs.js';
 
 /** Stands for the pods' namespace when that is left to `kubectl apply`. No real namespace can have this name. */
 export const WHEREVER_APPLIED = '(own)';
 const RBAC = 'rbac.authorization.k8s.io';
-
-interface Account {
-  readonly name: string;
-  readonly namespace: string;
-}
 
 /** A ServiceAccount, and for each namespace a Role and its binding. Rules without one go into a ClusterRole. */
 export function manifests(account: Account, rules: readonly Need[]): string {
