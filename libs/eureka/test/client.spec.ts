@@ -73,6 +73,12 @@ describe('registering', () => {
     );
   });
 
+  test('works with a timeout that is no whole number of milliseconds', async () => {
+    const registry = await startRegistry();
+    await startClient(registry.url, { client: { eurekaServerReadTimeoutSeconds: 8.0005 } });
+    await eventually(async () => expect(await registry.ids()).toHaveLength(1));
+  });
+
   test('is repeated after a 404, and can be withdrawn and resumed by hand', async () => {
     const registry = await startRegistry();
     const { app } = await startClient(registry.url, { instance: { instanceId: 'a b/c:d' } });

@@ -31,7 +31,8 @@ export class EurekaHttp {
   readonly #agent: Agent;
 
   constructor(private readonly settings: ClientSettings) {
-    const readTimeoutMs = settings.eurekaServerReadTimeoutSeconds * 1000;
+    // undici takes whole milliseconds only, and 2.01 * 1000 is none.
+    const readTimeoutMs = Math.ceil(settings.eurekaServerReadTimeoutSeconds * 1000);
     this.#agent = new Agent({
       connect: {
         timeout: settings.eurekaServerConnectTimeoutSeconds * 1000,
