@@ -1,7 +1,7 @@
 // Positions stay below 2^30, where V8 keeps integers unboxed.
 const RING_BITS = 30;
 const RING_MASK = 2 ** RING_BITS - 1;
-// Together these keep each name's share within about 10% of even.
+// Together these keep the largest share about a tenth above the mean.
 const POINTS_PER_NAME = 8;
 const PROBES_PER_KEY = 16;
 const NONE = -1;

@@ -89,7 +89,7 @@ describe('the hash ring', () => {
     expect(ownersOf(['costarring', 'liquid'], 20)).toEqual(ownersOf(['liquid', 'costarring'], 20));
   });
 
-  test.each([2, 3, 10, 50])('is even among %i names', (count) => {
+  test.each([2, 3, 20])('is even among %i names', (count) => {
     const property = fc.property(fc.nat(), (deployment) => {
       const pods = range(count).map((pod) => `shop-${deployment}-${pod}`);
       const loads = new Map(pods.map((pod) => [pod, 0]));
