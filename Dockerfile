@@ -15,7 +15,8 @@ FROM dependencies AS build
 COPY . .
 # Types are checked by `npm run typecheck`.
 RUN node node_modules/typescript/bin/tsc -p tsconfig.build.json --noCheck --declaration false \
-  && rm -r apps/*/src
+  && node dist/scripts/bundle.js \
+  && rm -r apps/*/src dist/libs dist/commonjs
 
 FROM ${BASE_IMAGE}
 ENV NODE_ENV=production

@@ -113,11 +113,11 @@ describe.each([
       'fast-xml-parser': ['eureka-server'],
       '@kubernetes/client-node': [] as string[],
     };
-    for (const lib of readdirSync(join(app, 'node_modules/nest-cloud-kubernetes/dist/libs')).filter((entry) =>
+    for (const lib of readdirSync(join(app, 'node_modules/nest-cloud-kubernetes/dist/esm')).filter((entry) =>
       /^(?!cli|pages)[a-z-]+$/.test(entry),
     )) {
       const loaded = JSON.parse(await run(app, ['node', 'src/loaded-packages.mjs', `nest-cloud-kubernetes/${lib}`]));
-      expect(loaded).toContain(lib === 'core' ? '.' : 'nest-cloud-kubernetes');
+      expect(loaded).toContain('.');
       const foreign = Object.entries(users).filter(
         ([dependency, libs]) => loaded.includes(dependency) && !libs.includes(lib),
       );

@@ -12,7 +12,7 @@ export function cli(args: string[], { env, files }: ProcessInput = {}) {
   return new Promise<{ code: unknown; stdout: string; stderr: string }>((done) =>
     execFile(
       process.execPath,
-      [resolve(ROOT, 'dist/libs/cli/src/main.js'), ...args],
+      [resolve(ROOT, 'dist/esm/cli/main.js'), ...args],
       options,
       (error, stdout, stderr) => done({ code: error ? error.code : 0, stdout, stderr }),
     ),
