@@ -5,7 +5,7 @@ export { CompositeDiscoveryClient } from './discovery/composite-discovery-client
 export { PlatformBackends, RegistryBackends } from './discovery/discovery-backend.js';
 export { CLOSED } from './discovery/lookup.js';
 export { hostAndPort } from './discovery/service-instance.js';
-export { withoutOtherDomain } from './discovery/service-name.js';
+export { isUnderSvc, withoutOtherDomain } from './discovery/service-name.js';
 export { messageOf, quote } from './errors.js';
 export { guarded } from './guarded-observable.js';
 export { type Cached, IdleCache } from './idle-cache.js';

@@ -1,4 +1,4 @@
-import type { HostClaim } from 'nest-cloud-kubernetes/core/internal';
+import { type HostClaim, isUnderSvc } from 'nest-cloud-kubernetes/core/internal';
 import { DNS_LABEL } from 'nest-cloud-kubernetes/kubernetes/internal';
 import type { DiscoverySettings } from './settings.js';
 
@@ -25,15 +25,17 @@ export class Scope {
 
   /** Reads `a`, `a.ns` and `a.ns.svc...`. Only what passes here reaches a selector. */
   parse(serviceId: string): ServiceName | undefined {
-    const [name = '', namespace, marker = 'svc'] = serviceId.split('.');
-    const isValid = DNS_LABEL.test(name) && (namespace === undefined || DNS_LABEL.test(namespace)) && marker === 'svc';
-    return isValid ? { name, namespace } : undefined;
+    const [name = '', namespace, rest] = serviceId.split('.');
+    if (rest !== undefined && !isUnderSvc(serviceId)) return undefined;
+    return DNS_LABEL.test(name) && (namespace === undefined || DNS_LABEL.test(namespace))
+      ? { name, namespace }
+      : undefined;
   }
 
   claims(host: string): HostClaim {
     const namespace = this.parse(host)?.namespace;
     if (namespace === undefined) return 'no';
-    if (host.split('.').length > 2 || this.namespaces.includes(namespace)) return 'yes';
+    if (isUnderSvc(host) || this.namespaces.includes(namespace)) return 'yes';
     // `a.ns` cannot be told from `example.com`.
     return this.includes(namespace) ? 'if-exists' : 'no';
   }

@@ -22,6 +22,16 @@ test('a warm look-up makes no API call, and only the service asked for is read',
   ).toEqual([...Array(2).fill('kubernetes.io/service-name=s3'), ...Array(2).fill('metadata.name=s3')]);
 });
 
+test('a first look-up asks for the Service and its slices at once, unless its mode needs no slices', async () => {
+  const { api } = await withServices(2);
+  const { discovery } = await discover(api, { services: { s0: { addressMode: 'service' } } });
+
+  api.faults.delay(5000);
+  for (const name of ['s0', 's1']) discovery.watch(name).subscribe();
+  await eventually(() => expect(api.requests).toHaveLength(3), 4000);
+  expect(api.requests.flatMap(({ query }) => query.labelSelector ?? [])).toEqual(['kubernetes.io/service-name=s1']);
+});
+
 test.each([
   [200, 400],
   [1200, 2],

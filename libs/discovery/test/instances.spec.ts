@@ -175,6 +175,12 @@ describe('namespaces', () => {
       'yes if-exists if-exists yes if-exists no no no no',
     );
   });
+
+  test('a multi-cluster name is not taken for the local Service', async () => {
+    const { discovery, hosts } = await discover(await withPrices(), { allNamespaces: true });
+    for (const name of ['price.ns2.svc.clusterset.local', 'price.ns2.svc.clusterset.local.'])
+      expect([discovery.claims(name), await hosts(name)]).toEqual(['no', []]);
+  });
 });
 
 describe('address modes', () => {

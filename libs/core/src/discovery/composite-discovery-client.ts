@@ -7,11 +7,10 @@ import type { DiscoveryBackend, HostClaim } from './discovery-backend.js';
 import { DiscoveryClient, type FollowedService } from './discovery-client.js';
 import { CLOSED, Lookup } from './lookup.js';
 import type { ServiceInstance } from './service-instance.js';
-import { withoutOtherDomain } from './service-name.js';
+import { isUnderSvc, withoutOtherDomain } from './service-name.js';
 import { absent, type ServiceQuery, type ServiceState } from './service-state.js';
 
 const SERVICE_ID = /^\w[\w.-]{0,252}$/;
-const UNDER_SVC = /^[^.]+\.[^.]+\.svc(\.|$)/;
 
 /** The one `DiscoveryClient`: it stands in front of every backend. */
 export class CompositeDiscoveryClient extends DiscoveryClient {
@@ -72,7 +71,7 @@ export class CompositeDiscoveryClient extends DiscoveryClient {
 
   claims(host: string): HostClaim {
     const isLabel = !host.includes('.') && !host.includes(':') && host !== 'localhost';
-    if (isLabel || UNDER_SVC.test(host)) return 'yes';
+    if (isLabel || isUnderSvc(host)) return 'yes';
     let claim: HostClaim = 'no';
     for (const backend of this.#backends) {
       const answer = backend.claims?.(host) ?? 'no';

@@ -1,6 +1,13 @@
-const OTHER_DOMAIN = /^([^.]+\.[^.]+\.svc)\.(?!cluster\.local$).*$/;
+// `clusterset.local` names a multi-cluster service, whose pods are not those of the local Service.
+const UNDER_SVC = /^([^.]+\.[^.]+\.svc)(?:$|\.(?!clusterset\.local\.?$))/;
+
+/** Whether it is `a.ns.svc`, with or without a cluster's domain. */
+export function isUnderSvc(host: string): boolean {
+  return UNDER_SVC.test(host);
+}
 
 /** Whatever follows `a.ns.svc` means the same Service, so a request could make up endless names for one. */
 export function withoutOtherDomain(serviceId: string): string {
-  return serviceId.replace(OTHER_DOMAIN, '$1');
+  const [, short] = UNDER_SVC.exec(serviceId) ?? [];
+  return short === undefined || serviceId === `${short}.cluster.local` ? serviceId : short;
 }

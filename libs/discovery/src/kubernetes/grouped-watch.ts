@@ -46,6 +46,11 @@ export class GroupedWatch<T extends Mirrored> {
 
   constructor(private readonly options: GroupedWatchOptions<T>) {}
 
+  /** Whether a few more groups, which may turn out not to be needed, cannot bring on the wide watch. */
+  get hasRoomToSpare(): boolean {
+    return this.#demand < MAX_NARROW_WATCHES / 4;
+  }
+
   follow(key: string, listener: Listener): void {
     const others = this.#listeners.get(key);
     this.#listeners.set(key, others ? others.concat(listener) : [listener]);

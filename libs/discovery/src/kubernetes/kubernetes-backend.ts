@@ -18,6 +18,9 @@ import { type FollowerContext, ServiceFollower } from './service-follower.js';
 import { ServiceResolver } from './service-resolver.js';
 import { Watches } from './watches.js';
 
+// Few enough that thousands of services do not block the process, and enough that the watches see a burst as one.
+const UPDATES_PER_TURN = 250;
+
 /** Services and EndpointSlices. Nothing is watched until it is asked for. */
 export class KubernetesBackend implements DiscoveryBackend {
   readonly name = 'kubernetes';
@@ -66,7 +69,7 @@ export class KubernetesBackend implements DiscoveryBackend {
     }
     return new Observable((subscriber) => {
       const follower = new ServiceFollower(this.#context, target, query, subscriber);
-      follower.update();
+      this.#schedule(follower);
       return follower;
     });
   }
@@ -84,19 +87,26 @@ export class KubernetesBackend implements DiscoveryBackend {
   /** Events that arrive together are applied together. */
   #schedule(follower: ServiceFollower): void {
     this.#due.add(follower);
-    this.#flush ??= setImmediate(() => {
-      const due = [...this.#due];
-      this.#due.clear();
-      this.#flush = undefined;
-      for (const each of due) this.#update(each);
-    });
+    this.#flush ??= setImmediate(() => this.#updateSome());
+  }
+
+  #updateSome(): void {
+    let room = UPDATES_PER_TURN;
+    for (const follower of this.#due) {
+      if (room-- === 0) break;
+      this.#due.delete(follower);
+      this.#update(follower);
+    }
+    this.#flush = this.#due.size > 0 && !this.#closed ? setImmediate(() => this.#updateSome()) : undefined;
   }
 
   #update(follower: ServiceFollower): void {
     try {
       follower.update();
-    } catch (error) {
-      this.#log.error(`A service keeps its last instances, since its new state could not be read: ${messageOf(error)}`);
+    } catch (cause) {
+      const message = `The new state of a service could not be read: ${messageOf(cause)}`;
+      this.#log.error(message);
+      follower.fail(new NestCloudError('DISCOVERY_FAILED', message, { cause }));
     }
   }
 }

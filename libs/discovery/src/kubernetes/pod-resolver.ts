@@ -1,8 +1,9 @@
 import { absent, type ServiceInstance, type ServiceState } from 'nest-cloud-kubernetes/core/internal';
 import type { Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
 import type { PortWish } from '../ports.js';
-import type { Scope } from '../scope.js';
+import type { Scope, ServiceName } from '../scope.js';
 import type { DiscoverySettings } from '../settings.js';
+import type { GroupedWatch } from './grouped-watch.js';
 import { buildSlices, type SliceInput, type SliceInstances, usableInstances } from './pod-instances.js';
 import type { PortChooser } from './port-chooser.js';
 import type { Reading } from './reading.js';
@@ -54,18 +55,24 @@ export class PodResolver {
     return { state: instances.length > 0 ? { instances, stale: false } : noneReady(service, built), slices: built };
   }
 
+  anticipate(service: ServiceName, reading: Reading): void {
+    const watch = this.#sliceWatch(service);
+    if (watch.hasRoomToSpare) reading.view(watch, service.name);
+  }
+
   /** Of one address family, or a dual-stack pod would count twice. */
   slicesOf(service: ServiceRecord, reading: Reading): SliceRecord[] {
-    const watch = this.watches.slices(
-      this.scope.namespaces.includes(service.namespace) ? service.namespace : undefined,
-    );
-    const all = [...reading.require(watch, service.name).items].filter(
+    const all = [...reading.require(this.#sliceWatch(service), service.name).items].filter(
       ({ namespace, endpoints }) => namespace === service.namespace && endpoints.length > 0,
     );
     const { podIp } = this.pod.details;
     const preferred = podIp ? (podIp.includes(':') ? 'IPv6' : 'IPv4') : (service.family ?? 'IPv4');
     const ofFamily = all.filter(({ family }) => family === preferred);
     return (ofFamily.length > 0 ? ofFamily : all).sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  #sliceWatch({ namespace }: ServiceName): GroupedWatch<SliceRecord> {
+    return this.watches.slices(this.scope.namespaces.includes(namespace) ? namespace : undefined);
   }
 
   #podsOf(service: ServiceRecord, reading: Reading): Map<string, PodRecord> | undefined {

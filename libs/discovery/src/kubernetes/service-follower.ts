@@ -46,6 +46,11 @@ export class ServiceFollower implements Listener, Unsubscribable {
     this.subscriber.next((this.#state = state));
   }
 
+  /** The last instances stay, marked as stale. */
+  fail(error: NestCloudError): void {
+    this.subscriber.next((this.#state = failed(error)));
+  }
+
   unsubscribe(): void {
     new Reading(this, this.#followed).finish();
   }
@@ -69,11 +74,13 @@ export class ServiceFollower implements Listener, Unsubscribable {
 
   /** `unlisted` holds the failure of each namespace that has never been listed. */
   #findServices(reading: Reading): { all: ServiceRecord[]; unlisted: Map<string | undefined, NestCloudError> } {
-    const { scope, watches } = this.context;
+    const { scope, watches, resolver } = this.context;
     const { name, namespace } = this.target;
     const unlisted = new Map<string | undefined, NestCloudError>();
-    const all = scope.namespaces
-      .filter((watched) => namespace === undefined || watched === undefined || watched === namespace)
+    const searched = scope.namespaces.filter(
+      (watched) => namespace === undefined || watched === undefined || watched === namespace,
+    );
+    const all = searched
       .flatMap((watched) => {
         const { items, synced, error } = reading.view(watches.services(watched), name);
         if (!synced && error) unlisted.set(watched, error);
@@ -81,6 +88,8 @@ export class ServiceFollower implements Listener, Unsubscribable {
       })
       .filter((service) => namespace === undefined || service.namespace === namespace)
       .sort((a, b) => (a.namespace < b.namespace ? -1 : 1));
+    if (reading.pending && searched.length === 1)
+      resolver.anticipate({ name, namespace: namespace ?? searched[0] }, reading);
     return { all, unlisted };
   }
 

@@ -1,7 +1,7 @@
 import type { Log, ServiceQuery, ServiceState } from 'nest-cloud-kubernetes/core/internal';
 import type { Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
 import type { PortWish } from '../ports.js';
-import type { Scope } from '../scope.js';
+import type { Scope, ServiceName } from '../scope.js';
 import type { AddressMode, DiscoverySettings } from '../settings.js';
 import { FrontResolver } from './front-resolver.js';
 import type { SliceInstances } from './pod-instances.js';
@@ -33,20 +33,26 @@ export class ServiceResolver {
     return this.#pods.caller;
   }
 
+  /**
+   * Asks for the slices of a Service that has not arrived yet. The API server holds a list for up to 100 ms until its
+   * cache is known to be current, and two lists at once wait only once.
+   */
+  anticipate(service: ServiceName, reading: Reading): void {
+    if (this.#chosenFor(service).mode === 'pod') this.#pods.anticipate(service, reading);
+  }
+
   resolve(
     service: ServiceRecord,
     query: ServiceQuery,
     reading: Reading,
     previous: readonly SliceInstances[],
   ): Resolution {
-    const { services, addressMode, addressing, primaryPortName } = this.settings;
-    const own = Object.assign({}, services[service.name], services[`${service.name}.${service.namespace}`]);
-    const mode: AddressMode = own.addressMode ?? addressMode ?? addressing.mode;
+    const { mode, primaryPortName } = this.#chosenFor(service);
     const wish: PortWish = {
       port: query.port,
       scheme: query.scheme,
-      primaryName: own.primaryPortName || service.labels?.['primary-port-name'] || primaryPortName,
-      preferredName: mode === 'service' ? addressing.portName : undefined,
+      primaryName: primaryPortName || service.labels?.['primary-port-name'] || this.settings.primaryPortName,
+      preferredName: mode === 'service' ? this.settings.addressing.portName : undefined,
     };
     if (service.type === 'ExternalName') return { state: this.#front.externalName(service, wish) };
     if (mode === 'pod') return this.#pods.resolve(service, wish, reading, previous);
@@ -54,5 +60,14 @@ export class ServiceResolver {
     if (!port) return { state: this.#ports.noSuchPort(service, service.ports, wish) };
     if (mode === 'external') return { state: this.#front.outside(service, port, reading) };
     return { state: this.#front.clusterName(service, port) };
+  }
+
+  #chosenFor({ name, namespace }: ServiceName): { mode: AddressMode; primaryPortName: string | undefined } {
+    const { services, addressMode, addressing } = this.settings;
+    const [byName, byTitle] = [services[name], services[`${name}.${namespace}`]];
+    return {
+      mode: byTitle?.addressMode ?? byName?.addressMode ?? addressMode ?? addressing.mode,
+      primaryPortName: byTitle?.primaryPortName ?? byName?.primaryPortName,
+    };
   }
 }
