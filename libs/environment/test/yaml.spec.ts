@@ -1,0 +1,40 @@
+import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { z } from 'zod';
+import { parseDocuments } from '../src/formats/documents.js';
+import { fromYaml } from './support.js';
+
+test('a bracket may close at the indentation of its key, and texts that hold such lines stay whole', async () => {
+  const environment = await fromYaml(
+    ['shop:', '  tags: [', '    a,', '  ]', '  script: |', '    f() {', '    }', '  size: { x: " ]",', '  }'].join(
+      '\n',
+    ),
+  );
+  expect(environment.get('shop', z.unknown())).toEqual({ tags: ['a'], script: 'f() {\n}\n', size: { x: ' ]' } });
+  expect(environment.origin('shop.size.x')?.line).toBe(8);
+});
+
+test('pasted JSON reads the same under a key, and unchanged in a block text beside it', () => {
+  const word = fc.stringMatching(/^[ \]}a-z]{1,4}$/);
+  const list = fc.array(word, { minLength: 1, maxLength: 3 });
+  const map = fc.dictionary(fc.stringMatching(/^k[a-z]{1,3}$/), list, { minKeys: 1, maxKeys: 3 });
+  fc.assert(
+    fc.property(map, (value) => {
+      const json = JSON.stringify(value, null, 2);
+      const text = `text: |-\n${json.replace(/^/gm, '  ')}\nmap: ${json}\n`;
+      const [{ properties }] = parseDocuments({ name: 'f', text }, 'yaml');
+      expect(properties.map((property) => property.value)).toEqual([json, ...Object.values(value).flat()]);
+    }),
+    { seed: 3, numRuns: 200 },
+  );
+});
+
+test.each([
+  ['a: [\n  1\n]\nb: x\n}', /line 5: this is not valid YAML/],
+  ['a: 1\npassword: !!hunter2', /line 2: a value that starts with "!" needs quotes\.$/],
+  ['a: 1\npassword: !hunter2!x', /line 2: this is not valid YAML \(a value that starts with "!" needs quotes\)/],
+  ['a: 1\ncolour: \u001B[31m', /line 2: .*control character/],
+  ['a: [1,\nb: 2', /line 2: .*still open/],
+])('%j is refused', async (text, message) => {
+  await expect(fromYaml(text)).rejects.toThrow(message);
+});
