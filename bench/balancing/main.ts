@@ -1,7 +1,8 @@
 import 'reflect-metadata';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { LoadBalancerOptions } from 'nest-cloud-kubernetes/loadbalancer';
-import { drive, type PodSpec, withPods } from '../calls/pods.js';
+import { type PodSpec, withPods } from '../calls/pods.js';
+import { drive } from '../drive.js';
 import { median, progress, quantile, report } from '../report.js';
 import { withShop } from './shop.js';
 

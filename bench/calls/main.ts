@@ -2,7 +2,8 @@ import 'reflect-metadata';
 import { selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
 import { median, progress, report } from '../report.js';
 import { type Contender, type Contenders, contendersFor } from './contenders.js';
-import { type Answer, drive, type PodSpec, withPods } from './pods.js';
+import { type Answer, type PodSpec, withPods } from './pods.js';
+import { drive } from '../drive.js';
 
 // The caller's CPU for one JSON call, through each way in, beside what users would call without the balancer.
 

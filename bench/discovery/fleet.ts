@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { drive } from '../drive.js';
 import type { PlainApi } from '../plain-api.js';
 
 const WRITERS = 16;
@@ -29,13 +30,9 @@ export function sliceOf(service: string, name: string, block: number, size: numb
   return Object.assign({ metadata, addressType: 'IPv4', ports: [{ name: 'http', port: 8080 }] }, { endpoints });
 }
 
-export async function createFleet(api: PlainApi, services: number): Promise<void> {
-  let next = 0;
-  const writer = async (): Promise<void> => {
-    for (let index = next++; index < services; index = next++) {
-      await api.send('POST', 'services', serviceOf(serviceName(index)));
-      await api.send('POST', 'endpointslices', sliceOf(serviceName(index), serviceName(index), index, 10));
-    }
-  };
-  await Promise.all(Array.from({ length: WRITERS }, writer));
+export function createFleet(api: PlainApi, services: number): Promise<void> {
+  return drive(services, WRITERS, async (index) => {
+    await api.send('POST', 'services', serviceOf(serviceName(index)));
+    await api.send('POST', 'endpointslices', sliceOf(serviceName(index), serviceName(index), index, 10));
+  });
 }

@@ -1,3 +1,4 @@
+import { drive } from '../drive.js';
 import { median, progress, report } from '../report.js';
 import { member, register, renew } from './fleet.js';
 import { type ServerProcess, startRegistry, startServer } from './server-process.js';
@@ -11,11 +12,7 @@ export async function heartbeatCost(size: number, rounds: number): Promise<void>
   const [registry, empty] = [await startRegistry(), await startServer('empty-server.js')];
   const forEach = async (server: ServerProcess, call: typeof renew): Promise<number> => {
     const before = await server.usage();
-    const queue = fleet.values();
-    const caller = async (): Promise<void> => {
-      for (const next of queue) await call(server, next);
-    };
-    await Promise.all(Array.from({ length: CALLERS }, caller));
+    await drive(size, CALLERS, (nth) => call(server, fleet[nth]!));
     return ((await server.usage()).cpuUs - before.cpuUs) / size;
   };
   await forEach(registry, register);

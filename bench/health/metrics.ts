@@ -9,7 +9,7 @@ import {
 } from 'nest-cloud-kubernetes';
 import { request } from 'undici';
 import { applicationOf } from '../application.js';
-import { drive } from '../calls/pods.js';
+import { drive } from '../drive.js';
 import { median, progress, report } from '../report.js';
 import { startSubject } from './subject.js';
 

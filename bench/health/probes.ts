@@ -1,5 +1,5 @@
 import { Client } from 'undici';
-import { drive } from '../calls/pods.js';
+import { drive } from '../drive.js';
 import { median, progress, report } from '../report.js';
 import { startSubject, type Subject } from './subject.js';
 

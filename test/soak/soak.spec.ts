@@ -7,8 +7,8 @@ import { eventually } from '../support/eventually.js';
 
 const SOAK_MS = Number(process.env.SOAK_MINUTES ?? 10) * 60_000;
 const WARM_UP_MS = 30_000;
-// Compiled code and caches still grow a little after the warm-up. A leak of 40 bytes a call would exceed this.
-const HEAP_ALLOWANCE_MB = 3;
+// V8's own tables still grow a little after the warm-up. A leak of 12 bytes a call would exceed this.
+const HEAP_ALLOWANCE_MB = 1;
 const READ = ['get', 'list', 'watch'];
 const say = (line: string) => process.stdout.write(`${line}\n`);
 
@@ -135,7 +135,8 @@ describePods('a soak', () => {
 
       const posts = witness.all('post').map(({ id }) => id);
       const work = witness.all('work');
-      for (const key of ['heapMb', 'sockets', 'watches']) say(`${key}: ${before[key]} before, ${after[key]} after`);
+      for (const key of ['dataMb', 'codeMb', 'sockets', 'watches'])
+        say(`${key}: ${before[key]} before, ${after[key]} after`);
       say(
         `${after.GET.sent} GETs, ${after.GET.failures.length} failed; ${after.POST.sent} POSTs, ${after.POST.failures.length} failed`,
       );
@@ -157,7 +158,7 @@ describePods('a soak', () => {
       expect(hadOneLeaderAtATime(work)).toBe(true);
       expect(await namespace.pods('app=caller')).toEqual([caller]);
       expect([after.sockets, after.watches]).toEqual([before.sockets, before.watches]);
-      expect(after.heapMb - before.heapMb).toBeLessThan(HEAP_ALLOWANCE_MB);
+      expect(after.dataMb - before.dataMb).toBeLessThan(HEAP_ALLOWANCE_MB);
     },
     SOAK_MS + 600_000,
   );

@@ -93,7 +93,7 @@ export class Mirror<Raw extends ApiObject, T extends Mirrored> {
   }
 
   #store(object: ApiObject, into: Map<string, T>): void {
-    const key = keyOf(object);
+    const key = this.#keyOf(object);
     let item = this.#items.get(key);
     try {
       if (!object.metadata?.name) throw new Error('it has no name');
@@ -101,14 +101,14 @@ export class Mirror<Raw extends ApiObject, T extends Mirrored> {
         item = this.#options.project(object as Raw);
     } catch (error) {
       this.#log.warn(
-        `Skipped a malformed version of ${this.#options.resource.kind} ${quote(key)}: ${messageOf(error)}`,
+        `Skipped a malformed version of ${this.#options.resource.kind} ${quote(titleOf(object))}: ${messageOf(error)}`,
       );
     }
     if (item) into.set(key, item);
   }
 
   #update(object: ApiObject, isRemoved: boolean): void {
-    const key = keyOf(object);
+    const key = this.#keyOf(object);
     const before = this.#items.get(key);
     if (isRemoved) this.#items.delete(key);
     else this.#store(object, this.#items);
@@ -164,8 +164,13 @@ export class Mirror<Raw extends ApiObject, T extends Mirrored> {
       this.#log.error(`A change of ${this.#options.resource.plural} could not be applied: ${messageOf(error)}`);
     }
   }
+
+  /** Within one namespace the name will do, and thousands of items then share it with their keys. */
+  #keyOf(object: ApiObject | null): string {
+    return this.#options.namespace === undefined ? titleOf(object) : (object?.metadata?.name ?? '');
+  }
 }
 
-function keyOf(object: ApiObject | null): string {
+function titleOf(object: ApiObject | null): string {
   return `${object?.metadata?.namespace ?? ''}/${object?.metadata?.name ?? ''}`;
 }
