@@ -10,10 +10,10 @@ const ENTRY = /^(index|[^/]+\/src\/(index|internal|main))\.js$/;
 const OWN_SUBPATH = /^nest-cloud-kubernetes\/([^/]+)(?:\/(internal))?$/;
 
 const FORMATS = [
-  { folder: 'esm', format: 'esm', type: 'module' },
+  { folder: 'esm', format: 'esm' },
   // Node always gets the ES modules, by `require` too (the `module-sync` condition), so a process never holds two
   // copies of a provider's token. This one is for jest in a CommonJS app, which cannot load ES modules at all.
-  { folder: 'commonjs', format: 'cjs', type: 'commonjs' },
+  { folder: 'commonjs', format: 'cjs' },
 ] as const;
 
 const ownFilesOnly: Plugin = {
@@ -25,11 +25,6 @@ const ownFilesOnly: Plugin = {
   },
 };
 
-/** `core/src/index.js` is published as `core/index.js`. */
-function publishedPath(file: string): string {
-  return file.replace('/src/', '/');
-}
-
 /** Under its lib, so that a stack trace says where it comes from. */
 function chunkPath({ name, moduleIds }: PreRenderedChunk): string {
   const [lib = ''] = moduleIds.filter(isAbsolute).map((id) => relative(COMPILED, id).split(sep)[0]);
@@ -39,13 +34,13 @@ function chunkPath({ name, moduleIds }: PreRenderedChunk): string {
 const files = readdirSync(COMPILED, { recursive: true, encoding: 'utf8' }).map((file) => file.replaceAll(sep, '/'));
 const entries = files.filter((file) => ENTRY.test(file));
 const bundle = await rolldown({
-  input: Object.fromEntries(entries.map((file) => [publishedPath(file).replace(/\.js$/, ''), join(COMPILED, file)])),
+  input: Object.fromEntries(entries.map((file) => [file.replace(/\.js$/, ''), join(COMPILED, file)])),
   cwd: COMPILED,
   platform: 'node',
   plugins: [ownFilesOnly],
 });
 
-for (const { folder, format, type } of FORMATS) {
+for (const { folder, format } of FORMATS) {
   const dir = join(DIST, folder);
   rmSync(dir, { recursive: true, force: true });
   await bundle.write({
@@ -58,9 +53,9 @@ for (const { folder, format, type } of FORMATS) {
     dynamicImportInCjs: false,
     comments: false,
   });
-  writeFileSync(join(dir, 'package.json'), `{ "type": "${type}" }\n`);
+  if (format === 'cjs') writeFileSync(join(dir, 'package.json'), '{ "type": "commonjs" }\n');
   for (const declarations of files.filter((file) => file.endsWith('.d.ts'))) {
-    const target = join(dir, publishedPath(declarations));
+    const target = join(dir, declarations);
     mkdirSync(dirname(target), { recursive: true });
     copyFileSync(join(COMPILED, declarations), target);
   }

@@ -32,7 +32,7 @@ describePods('the printed Role', () => {
     await logged('vat-rate 0.25');
     expect(await namespace.kubectl('logs', pod!.name)).not.toMatch(/WARN|ERROR|may not/);
 
-    const doctor = ['dist/esm/cli/main.js', 'doctor', '--app=dist/test/cluster/fixtures/orders.module.js'];
+    const doctor = ['dist/esm/cli/src/main.js', 'doctor', '--app=dist/test/cluster/fixtures/orders.module.js'];
     const report = await namespace.kubectl('exec', pod!.name, '--', 'node', ...doctor, '--service=catalog');
     expect(report).toContain('catalog: 1 of 1 ready');
     expect(report).toContain('Failures: 0. Warnings: 0.');

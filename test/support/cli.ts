@@ -10,11 +10,8 @@ export const ORDERS_MODULE = resolve(ROOT, 'dist/test/cluster/fixtures/orders.mo
 export function cli(args: string[], { env, files }: ProcessInput = {}) {
   const options = { cwd: folderWith(files), env: { ...process.env, ...env }, timeout: 90_000 };
   return new Promise<{ code: unknown; stdout: string; stderr: string }>((done) =>
-    execFile(
-      process.execPath,
-      [resolve(ROOT, 'dist/esm/cli/main.js'), ...args],
-      options,
-      (error, stdout, stderr) => done({ code: error ? error.code : 0, stdout, stderr }),
+    execFile(process.execPath, [resolve(ROOT, 'dist/esm/cli/src/main.js'), ...args], options, (error, stdout, stderr) =>
+      done({ code: error ? error.code : 0, stdout, stderr }),
     ),
   );
 }
