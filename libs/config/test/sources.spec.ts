@@ -141,7 +141,7 @@ describe('boot', () => {
       'is malformed',
       (api) => api.setConfigMap('app', { 'a.yaml': 'a: 1\n b: 2' }),
       'CONFIG_SYNTAX',
-      /^ConfigMap default\/app \(a.yaml\), line 1/,
+      /^ConfigMap default\/app \(a.yaml\), line 2/,
     ],
   ])('a named source that %s stops the boot, and leaves no watch', async (_fault, cause, code, message) => {
     const api = await startApi();

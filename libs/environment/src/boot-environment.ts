@@ -1,3 +1,4 @@
+import type { Log } from 'nest-cloud-kubernetes/core/internal';
 import { bind } from './binding/bind.js';
 import { readBoolean } from './binding/convert.js';
 import { type Activation, activeDocuments, appliesOnPlatform } from './formats/documents.js';
@@ -7,10 +8,10 @@ import { RandomValues } from './properties/random-values.js';
 import { type Ambient, Snapshot } from './properties/snapshot.js';
 import type { Settings } from './settings/define-settings.js';
 import { StrayKeyReporter } from './settings/stray-keys.js';
+import { applicationJsonSources } from './sources/application-json.js';
 import { argumentSource } from './sources/arguments.js';
 import { LocalFiles } from './sources/local-files.js';
 import { variableSource } from './sources/variables.js';
-import type { Log } from 'nest-cloud-kubernetes/core/internal';
 
 /**
  * The first of two stages: arguments, variables and local files, read synchronously. It alone decides the profiles,
@@ -32,7 +33,11 @@ export class BootEnvironment implements Activation {
   constructor(log: Log) {
     const variables = new Map(Object.entries(process.env as Record<string, string>));
     this.#ambient = { variables, random: new RandomValues() };
-    this.#overrides = [variableSource(variables), argumentSource(process.argv.slice(2))];
+    this.#overrides = [
+      variableSource(variables),
+      ...applicationJsonSources(variables),
+      argumentSource(process.argv.slice(2)),
+    ];
     this.#files = new LocalFiles(process.cwd());
     this.strayKeys = new StrayKeyReporter(log);
     this.inPod = Boolean(variables.get('KUBERNETES_SERVICE_HOST') && variables.get('KUBERNETES_SERVICE_PORT'));

@@ -31,6 +31,16 @@ describe('layers', () => {
     expect(environment.origin('k.z')).toBeUndefined();
   });
 
+  test('SPRING_APPLICATION_JSON lies over the other variables, and its values are never shown', async () => {
+    const env = { SHOP_PIN: '1', SPRING_APPLICATION_JSON: '{"shop": {"pin": "007", "tags": ["${a}"]}}' };
+    const environment = await environmentOf({ env });
+    expect(environment.get('shop', z.unknown())).toEqual({ pin: '007', tags: ['${a}'] });
+    expect(environment.origin('shop.pin')).toMatchObject({ source: 'variable SPRING_APPLICATION_JSON', secret: true });
+    await expect(environmentOf({ env: { SPRING_APPLICATION_JSON: '{"pin": hunter2}' } })).rejects.toThrow(
+      /^variable SPRING_APPLICATION_JSON, line 1: (?!.*hunter2)/,
+    );
+  });
+
   test('all spellings of a key are one key, and spring is nest', async () => {
     const environment = await fromYaml('spring:\n  application:\n    name: shop\nmy.main-project.first_name: Ada', {
       MY_MAINPROJECT_SIZE: '3',

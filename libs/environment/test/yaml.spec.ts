@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { z } from 'zod';
 import { parseDocuments } from '../src/formats/documents.js';
-import { fromYaml } from './support.js';
+import { environmentOf, fromYaml } from './support.js';
 
 test('a bracket may close at the indentation of its key, and texts that hold such lines stay whole', async () => {
   const environment = await fromYaml(
@@ -38,3 +38,17 @@ test.each([
 ])('%j is refused', async (text, message) => {
   await expect(fromYaml(text)).rejects.toThrow(message);
 });
+
+test('an empty map is an entry or an item all the same', async () => {
+  const environment = await fromYaml('tenants: { acme: {}, b: { x: 1 } }\nitems: [{ x: 1 }, {}]');
+  const entry = z.object({ x: z.number().default(7) });
+  expect(environment.get('tenants', z.record(z.string(), entry))).toEqual({ acme: { x: 7 }, b: { x: 1 } });
+  expect(environment.get('items', z.array(entry))).toEqual([{ x: 1 }, { x: 7 }]);
+});
+
+test.each(['// why\n{ "a": 1 }', '{\n  // why\n  "a": 1\n}', '{ "a": 1 /* why */ }'])(
+  'the JSON %j is refused for its comment',
+  async (text) => {
+    await expect(environmentOf({ files: { 'application.json': text } })).rejects.toThrow(/remove any comments/);
+  },
+);

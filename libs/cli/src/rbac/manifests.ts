@@ -1,4 +1,4 @@
-import { Document, isScalar, isSeq, visit, type YAMLMap } from 'yaml';
+import { dump } from 'js-yaml';
 import type { Account, Need } from '../app/needs.js';
 
 /** Stands for the pods' namespace when that is left to `kubectl apply`. No real namespace can have this name. */
@@ -19,31 +19,16 @@ export function manifests(account: Account, rules: readonly Need[]): string {
       rules.filter((rule) => rule.namespace === namespace),
     ),
   );
-  return [documentOf(serviceAccount), ...roles]
-    .map((document) => document.toString({ flowCollectionPadding: false, singleQuote: true, lineWidth: 120 }))
-    .join('---\n');
+  return [yamlOf(serviceAccount), ...roles].join('---\n');
 }
 
-function roleAndBinding(account: Account, namespace: string | undefined, rules: readonly Need[]): Document[] {
+function roleAndBinding(account: Account, namespace: string | undefined, rules: readonly Need[]): string[] {
   const kind = namespace === undefined ? 'ClusterRole' : 'Role';
   // Away from home, the same app from another namespace must not replace these.
   const name = namespace === account.namespace ? account.name : `${account.namespace}:${account.name}`;
   const metadata = located(name, namespace);
-  const role = documentOf({
-    apiVersion: `${RBAC}/v1`,
-    kind,
-    metadata,
-    rules: rules.map(({ resource, names, verbs }) => ({
-      apiGroups: [resource.group],
-      resources: [resource.plural],
-      resourceNames: names,
-      verbs,
-    })),
-  });
-  rules.forEach(({ users }, i) => {
-    (role.getIn(['rules', i]) as YAMLMap).commentBefore = ` For ${users.join(' and ')}.`;
-  });
-  const binding = documentOf({
+  const role = `${yamlOf({ apiVersion: `${RBAC}/v1`, kind, metadata })}rules:\n${rules.map(ruleOf).join('')}`;
+  const binding = yamlOf({
     apiVersion: `${RBAC}/v1`,
     kind: `${kind}Binding`,
     metadata,
@@ -57,11 +42,12 @@ function located(name: string, namespace: string | undefined): object {
   return { name, namespace: namespace === WHEREVER_APPLIED ? undefined : namespace };
 }
 
-function documentOf(manifest: object): Document {
-  // kubectl reads YAML 1.1, where a bare name such as `on` or `no` is a boolean.
-  const document = new Document(manifest, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
-  visit(document, (_key, node) => {
-    if (isSeq(node)) node.flow = node.items.every(isScalar);
-  });
-  return document;
+function ruleOf({ resource, names, verbs, users }: Need): string {
+  const rule = { apiGroups: [resource.group], resources: [resource.plural], resourceNames: names, verbs };
+  return `# For ${users.join(' and ')}.\n${yamlOf([rule], 2)}`.replace(/^(?=.)/gm, '  ');
+}
+
+/** It quotes names such as `on` and `no`, which kubectl would read as booleans. Levels from `flowLevel` are on one line. */
+function yamlOf(value: object, flowLevel = -1): string {
+  return dump(value, { flowLevel, lineWidth: -1, noRefs: true, skipInvalid: true });
 }

@@ -23,10 +23,16 @@ export function readEvents(source: SourceText, dialect: Dialect): ParsedText {
     return parseAsSpringDoes(source.text);
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    const line = (error.mark?.line ?? 0) + 1;
+    // A bracket that is never closed is only missed after the last line.
+    const line = Math.min((error.mark?.line ?? 0) + 1, source.text.trimEnd().split('\n').length);
     if (error.reason.startsWith('nesting exceeded')) throw tooDeep(source, line);
-    const problem = `this is not valid ${dialect.toUpperCase()} (${explain(error.reason)}). Check its indentation and quotes.`;
-    throw syntaxError(source, line, problem);
+    const remedy =
+      dialect === 'json' ? 'Check its commas and quotes, and remove any comments' : 'Check its indentation and quotes';
+    throw syntaxError(
+      source,
+      line,
+      `this is not valid ${dialect.toUpperCase()} (${explain(error.reason)}). ${remedy}.`,
+    );
   }
 }
 

@@ -117,7 +117,11 @@ export class TreeReader {
   #text(scalar: ScalarEvent): string {
     const text = getScalarValue(this.#parsed.text, scalar);
     if (this.dialect === 'json' && scalar.style === SCALAR_STYLE.PLAIN && !JSON_LITERAL.test(text))
-      throw syntaxError(this.source, this.#line, 'this is not valid JSON. A text needs double quotes.');
+      throw syntaxError(
+        this.source,
+        this.#line,
+        'this is not valid JSON. Put texts in double quotes, and remove any comments.',
+      );
     return text;
   }
 

@@ -23,6 +23,8 @@ export function parseYaml(source: SourceText, dialect: Dialect): Property[][] {
 function flatten({ content, line }: Tree, key: Key, into: Property[], source: SourceText): void {
   if (key.path.length > LIMITS.keyParts) throw tooDeep(source, line);
   if (typeof content === 'string') return void into.push(propertyAt(key, content, line));
+  // An empty map is there all the same: it may be an item of a list, or an entry whose members all have defaults.
+  if (content.size === 0 && key.path.length > 0) into.push(propertyAt(key, '', line));
   for (const [name, child] of content) {
     flatten(child, keyBelow(key, typeof name === 'number' ? [name] : parseKey(name)), into, source);
   }

@@ -1,4 +1,5 @@
 import { escape } from 'node:querystring';
+import type { Entry } from './property-index.js';
 import type { Snapshot } from './snapshot.js';
 
 const MASK = '******';
@@ -10,16 +11,21 @@ const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
 
 type Replacement = readonly [form: string, substitute: string];
 
+const known = new WeakMap<Snapshot, readonly Replacement[]>();
+
 /**
  * The text without the value of any Secret, or of any variable: a `secretKeyRef` may have set it, and nothing in the
  * process can tell. A variable's name stands in for its value, so that the text still says what went wrong.
  */
 export function redact(snapshot: Snapshot, text: string): string {
-  const replacements = snapshot.entries.flatMap(({ source, property: { value, variable } }) => {
-    if (source.secret) return replacementsOf(value, MASK);
-    return variable && value.length >= MIN_VARIABLE_LENGTH ? replacementsOf(value, `\${${variable}}`) : [];
-  });
+  const replacements = known.get(snapshot) ?? snapshot.entries.flatMap(replacementsFor);
+  known.set(snapshot, replacements);
   return replaceAll(text, replacements);
+}
+
+function replacementsFor({ source, property: { value, variable } }: Entry): Replacement[] {
+  if (source.secret) return replacementsOf(value, MASK);
+  return variable && value.length >= MIN_VARIABLE_LENGTH ? replacementsOf(value, `\${${variable}}`) : [];
 }
 
 /** Masks the values, and each stretch of them in any letter case: a schema may quote a list's item, or a text's start. */
