@@ -16,6 +16,7 @@ const service = (name: string, spec: object) => ({ apiVersion: 'v1', kind: 'Serv
 describeLab('calls among nodes in two zones', () => {
   const namespace = useNamespace();
   const ZONES = { a1: 'north', a2: 'north', b1: 'south' };
+  const EMPTY_NODE = 'b2';
   const nodeName = (place: string) => `${namespace.name}-${place}`;
   const servers = Object.entries(ZONES).map(([place, zone]) => ({
     place,
@@ -29,27 +30,26 @@ describeLab('calls among nodes in two zones', () => {
     return namespace.kubectl('patch', 'pod', pod, '--subresource=status', '-p', JSON.stringify({ status }));
   }
 
+  const node = (place: string, zone: string) => ({
+    apiVersion: 'v1',
+    kind: 'Node',
+    metadata: { name: nodeName(place), labels: { 'topology.kubernetes.io/zone': zone } },
+    spec: { unschedulable: true },
+    // The pods of a node that has never been ready are marked unready after a minute.
+    status: { conditions: [{ type: 'Ready', status: 'True' }] },
+  });
+
   beforeAll(async () => {
+    await namespace.apply(node(EMPTY_NODE, 'south'));
     for (const { place, zone, server } of servers) {
       await once(server.listen(0, NODE_IP), 'listening');
       const ports = [{ name: 'http', containerPort: (server.address() as AddressInfo).port }];
-      const labels = { 'topology.kubernetes.io/zone': zone };
-      await namespace.apply(
-        {
-          apiVersion: 'v1',
-          kind: 'Node',
-          metadata: { name: nodeName(place), labels },
-          spec: { unschedulable: true },
-          // The pods of a node that has never been ready are marked unready after a minute.
-          status: { conditions: [{ type: 'Ready', status: 'True' }] },
-        },
-        {
-          apiVersion: 'v1',
-          kind: 'Pod',
-          metadata: { name: place, labels: { app: 'web' } },
-          spec: { nodeName: nodeName(place), containers: [{ name: 'web', image: 'never-run', ports }] },
-        },
-      );
+      await namespace.apply(node(place, zone), {
+        apiVersion: 'v1',
+        kind: 'Pod',
+        metadata: { name: place, labels: { app: 'web' } },
+        spec: { nodeName: nodeName(place), containers: [{ name: 'web', image: 'never-run', ports }] },
+      });
       await setReady(place, true);
     }
   });
@@ -57,7 +57,12 @@ describeLab('calls among nodes in two zones', () => {
   afterAll(async () => {
     for (const { server } of servers) server.close();
     await namespace.kubectl('delete', 'pods', '--all', '--force');
-    await namespace.kubectl('delete', 'nodes', '--ignore-not-found', ...Object.keys(ZONES).map(nodeName));
+    await namespace.kubectl(
+      'delete',
+      'nodes',
+      '--ignore-not-found',
+      ...[EMPTY_NODE, ...Object.keys(ZONES)].map(nodeName),
+    );
   });
 
   /** Makes a Service of the three pods, and an app that believes itself to be a pod on the node `place`. */
@@ -68,7 +73,7 @@ describeLab('calls among nodes in two zones', () => {
     const { client } = (await namespace.serviceAccount('caller', READ)).options;
     const { hostname, port } = new URL(client.masterUrl);
     const account = folderWith({ token: client.oauthToken, 'ca.crt': client.caCertData, namespace: namespace.name });
-    const { app } = await boot({
+    const { app, logs } = await boot({
       env: {
         KUBECONFIG: '',
         KUBERNETES_SERVICE_HOST: hostname,
@@ -94,7 +99,7 @@ describeLab('calls among nodes in two zones', () => {
       await sees(servers.length - pods.length);
     };
     await sees(servers.length);
-    return { reached, without };
+    return { reached, without, logs };
   }
 
   test('a plain Service spreads over both zones', async () => {
@@ -113,6 +118,30 @@ describeLab('calls among nodes in two zones', () => {
     expect(await reached()).toEqual(['b1']);
     await without('b1');
     expect(await reached()).toEqual(['a1', 'a2']);
+  });
+
+  test('a caller that cannot find out its zone calls all zones, and says how to mend that', async () => {
+    const { reached, logs } = await callerOn(EMPTY_NODE, 'unknown', { trafficDistribution: 'PreferClose' });
+    await eventually(() => expect(logs).toContainEqual(expect.stringContaining('grant get on nodes')));
+    expect(await reached()).toEqual(['a1', 'a2', 'b1']);
+  });
+
+  test('a caller whose node has no pod of the Service learns its zone from the Node', async () => {
+    const metadata = { name: `${namespace.name}-nodes` };
+    const apiVersion = 'rbac.authorization.k8s.io/v1';
+    afterTest(() => namespace.kubectl('delete', 'clusterrole,clusterrolebinding', metadata.name));
+    await namespace.apply(
+      { apiVersion, kind: 'ClusterRole', metadata, rules: [{ apiGroups: [''], resources: ['nodes'], verbs: ['get'] }] },
+      {
+        apiVersion,
+        kind: 'ClusterRoleBinding',
+        metadata,
+        roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: metadata.name },
+        subjects: [{ kind: 'ServiceAccount', name: 'caller', namespace: namespace.name }],
+      },
+    );
+    const { reached } = await callerOn(EMPTY_NODE, 'far', { trafficDistribution: 'PreferClose' });
+    await eventually(async () => expect(await reached()).toEqual(['b1']));
   });
 
   test('PreferSameNode falls back from the node to its zone', async () => {

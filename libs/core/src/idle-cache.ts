@@ -10,6 +10,10 @@ export interface Cached {
 const SWEEP_INTERVAL_MS = 60_000;
 const MAX_IDLE_SWEEPS = 10;
 const MAX_VACANT = 16;
+/** Fixed addresses stand for every port, so even entries with instances can be made up without end. */
+const MAX_ENTRIES = 16_384;
+/** More than the one that each addition brings, so that a surplus shrinks. */
+const LOOKS_PER_TRIM = 2;
 
 interface Slot<V> {
   readonly value: V;
@@ -29,6 +33,7 @@ export class IdleCache<V extends Cached> {
   }
 
   add(key: string, value: V): V {
+    this.#makeRoom();
     this.#slots.set(key, { value, idleSweeps: 0 });
     this.#sweeper ??= setInterval(() => this.#sweep(), SWEEP_INTERVAL_MS).unref();
     return value;
@@ -37,11 +42,15 @@ export class IdleCache<V extends Cached> {
   /** Call when an entry is found to be vacant: only the latest few such are kept. */
   noteVacant(key: string): void {
     this.#vacant.add(key);
-    if (this.#vacant.size <= MAX_VACANT) return;
-    const [oldest = key] = this.#vacant;
-    this.#vacant.delete(oldest);
-    const value = this.#slots.get(oldest)?.value;
-    if (value?.vacant && !value.busy) this.#evict(oldest, value);
+    for (let look = 0; look < LOOKS_PER_TRIM && this.#vacant.size > MAX_VACANT; look++) {
+      const [oldest = key] = this.#vacant;
+      this.#vacant.delete(oldest);
+      const value = this.#slots.get(oldest)?.value;
+      if (!value?.vacant) continue;
+      // One that is busy now goes to the back, and is looked at again.
+      if (value.busy) this.#vacant.add(oldest);
+      else this.#evict(oldest, value);
+    }
   }
 
   values(): V[] {
@@ -52,6 +61,15 @@ export class IdleCache<V extends Cached> {
     clearInterval(this.#sweeper);
     this.#sweeper = undefined;
     for (const [key, { value }] of this.#slots) this.#evict(key, value);
+  }
+
+  #makeRoom(): void {
+    for (let look = 0; look < LOOKS_PER_TRIM && this.#slots.size >= MAX_ENTRIES; look++) {
+      const [key, slot] = this.#slots.entries().next().value!;
+      this.#slots.delete(key);
+      if (slot.value.busy) this.#slots.set(key, slot);
+      else this.#evict(key, slot.value);
+    }
   }
 
   #sweep(): void {

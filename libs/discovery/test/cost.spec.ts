@@ -97,3 +97,11 @@ test('made-up cluster domains after a real name do not pile up', async () => {
   expect(discovery.followed()).toHaveLength(1);
   expect(await hosts('b.default.svc.corp')).toEqual(['127.0.0.1']);
 });
+
+test('made-up ports of a fixed address stop piling up at a limit, which spares what is watched', async () => {
+  const { discovery } = await discover(undefined, { instances: { a: ['127.0.0.1:1'] } });
+  discovery.watch('a').subscribe();
+  for (let port = 1; port <= 17_000; port++) await discovery.getState({ serviceId: 'a', port });
+  expect(discovery.followed()).toHaveLength(16_384);
+  expect(discovery.followed().some(({ query }) => query.port === undefined)).toBe(true);
+});

@@ -1,12 +1,11 @@
 import type { Server } from 'node:http';
 import { Inject, Logger, Module, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import { Contributions, DiscoveryClient, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { Contributions, DiscoveryClient, forEachHttpServer, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
 import { configurableModule, Environment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
 import { eurekaClientSettings } from 'nest-cloud-kubernetes/eureka/internal';
 import { EurekaNode } from './eureka-node.js';
 import { FrontDoor } from './http/front-door.js';
-import { forEachHttpServer } from './http/http-servers.js';
 import { liveAccess } from './http/live-access.js';
 import { serverHealth, serverMetrics } from './reports.js';
 import { eurekaDashboardSettings, type EurekaServerOptions, eurekaServerSettings } from './settings.js';

@@ -1,5 +1,5 @@
-import type { HealthReport, Metric } from 'nest-cloud-kubernetes/core/internal';
-import { type Fields, labelledMetric, plainMetric, STATUSES } from 'nest-cloud-kubernetes/eureka/internal';
+import { type HealthReport, labelledMetric, type Metric, plainMetric } from 'nest-cloud-kubernetes/core/internal';
+import { type Fields, STATUSES } from 'nest-cloud-kubernetes/eureka/internal';
 import type { EurekaNode } from './eureka-node.js';
 import type { Peer } from './peers/peer.js';
 

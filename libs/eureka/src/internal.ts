@@ -1,7 +1,6 @@
 // For the registry, which shares the wire format and the transport. Only what `index.ts` exports is public.
 export * from './index.js';
 export { repeat } from './repeat.js';
-export { labelledMetric, plainMetric } from './reports.js';
 export { type ClientSettings, eurekaClientSettings, ignoredBecause } from './settings.js';
 export { TimeSlice } from './time-slice.js';
 export { type Answer, describeRefusal, EurekaHttp } from './transport/eureka-http.js';

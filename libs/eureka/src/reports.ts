@@ -1,4 +1,4 @@
-import type { HealthReport, Metric } from 'nest-cloud-kubernetes/core/internal';
+import { type HealthReport, labelledMetric, type Metric, plainMetric } from 'nest-cloud-kubernetes/core/internal';
 import type { RegistryFetcher } from './discovery/registry-fetcher.js';
 import type { Registration } from './registration/registration.js';
 
@@ -6,23 +6,6 @@ import type { Registration } from './registration/registration.js';
 export interface ClientParts {
   readonly registration?: Registration;
   readonly fetcher?: RegistryFetcher;
-}
-
-/** A counter or gauge without labels. */
-export function plainMetric(type: 'counter' | 'gauge', name: string, help: string, value: number): Metric {
-  return { type, name, help, samples: [{ labels: {}, value }] };
-}
-
-/** A counter or gauge with one sample for each value of one label. */
-export function labelledMetric(
-  type: 'counter' | 'gauge',
-  name: string,
-  help: string,
-  label: string,
-  values: Readonly<Record<string, number>>,
-): Metric {
-  const samples = Object.entries(values).map(([text, value]) => ({ labels: { [label]: text }, value }));
-  return { type, name, help, samples };
 }
 
 /** An outage only makes the copy stale. It is down when it has never got what it needs. */

@@ -11,14 +11,13 @@ import {
 } from '@nestjs/common';
 import { ApplicationConfig, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
 import { TerminusModule } from '@nestjs/terminus';
-import { Startup } from 'nest-cloud-kubernetes/core/internal';
+import { forEachHttpServer, Startup } from 'nest-cloud-kubernetes/core/internal';
 import { type AsyncOptions, configurableModule } from 'nest-cloud-kubernetes/environment/internal';
 import { ClusterModule } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { HealthIndicators } from './checks/health-indicators.js';
 import { HealthRegistry } from './checks/health-registry.js';
 import type { HealthOptions } from './health-options.js';
 import { healthProviders, OPTIONS } from './providers.module.js';
-import { forEachHttpServer } from './http-servers.js';
 import { interceptProbes } from './management/intercept-probes.js';
 import { ManagementServer } from './management/management-server.js';
 import { createController } from './management/management.controller.js';

@@ -6,7 +6,7 @@ import {
   Startup,
   withoutRepeats,
 } from 'nest-cloud-kubernetes/core/internal';
-import { Environment } from 'nest-cloud-kubernetes/environment';
+import { LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
 import { Cluster, Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { addBuiltInIndicators } from './checks/built-in.js';
 import { HealthIndicators } from './checks/health-indicators.js';
@@ -23,12 +23,12 @@ export const OPTIONS = Symbol('HealthOptions');
 
 const subjectProvider: Provider = {
   provide: Subject,
-  inject: [OPTIONS, Availability, Contributions, Environment, DiscoveryClient, Cluster, Pod],
+  inject: [OPTIONS, Availability, Contributions, LayeredEnvironment, DiscoveryClient, Cluster, Pod],
   useFactory: (
     options: HealthOptions,
     availability: Availability,
     contributions: Contributions,
-    environment: Environment,
+    environment: LayeredEnvironment,
     discovery: DiscoveryClient,
     cluster: Cluster,
     pod: Pod,
@@ -44,7 +44,9 @@ const registryProvider: Provider = {
   useFactory: async ({ indicators = {} }: HealthOptions, subject: Subject, startup: Startup) => {
     const log = new Logger('Health');
     const settings = subject.settings.endpoint.health;
-    const registry = new HealthRegistry(settings, subject.availability, log);
+    const registry = new HealthRegistry(settings, subject.availability, log, (text) =>
+      subject.environment.redact(text),
+    );
     addBuiltInIndicators(registry, subject, Object.keys(indicators));
     for (const [name, check] of Object.entries(indicators)) registry.add(name, check);
     if (settings.grpc.enabled) await serveGrpcHealth(startup, registry, subject.availability, log);

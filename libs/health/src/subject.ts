@@ -4,7 +4,7 @@ import type {
   DiscoveryClient,
   FollowedService,
 } from 'nest-cloud-kubernetes/core/internal';
-import type { Environment } from 'nest-cloud-kubernetes/environment';
+import type { LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
 import type { Cluster, Pod, PodDetails } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { readsPod } from './access.js';
 import type { ManagementSettings } from './settings.js';
@@ -17,7 +17,7 @@ export class Subject {
     readonly settings: ManagementSettings,
     readonly availability: Availability,
     readonly contributions: Contributions,
-    readonly environment: Environment,
+    readonly environment: LayeredEnvironment,
     readonly discovery: DiscoveryClient,
     readonly cluster: Cluster,
     private readonly pod: Pod,

@@ -7,6 +7,7 @@ import { afterTest, folderWith } from '../../../test/support/app.js';
 import { exposing, OWN_PORT, startWebApp } from './web-app.js';
 
 export const SECRET = 'hunter2-from-a-secret';
+export const IN_A_VARIABLE = 'hunter3-from-a-variable';
 
 /** A cluster with a pod, a ConfigMap and a Secret for the app `orders`, and two pods of `catalog`. */
 export async function startCluster() {
@@ -21,6 +22,7 @@ export async function startCluster() {
   });
   api.setConfigMap('orders', {
     greeting: 'hello',
+    hook: '/hooks/${HOOK_ID}',
     derived: 'x-${db.pin}',
     'mail.password': 'in-a-map',
     url: 'pg://me:in-a-url@db',
@@ -49,6 +51,7 @@ export function startInPod(api: EmbeddedApiServer, health: HealthOptions = {}) {
       KUBERNETES_SERVICE_HOST: hostname,
       KUBERNETES_SERVICE_PORT: port,
       POD_NAME: 'orders-1',
+      HOOK_ID: IN_A_VARIABLE,
       NEST_CLOUD_KUBERNETES_CLIENT_SERVICEACCOUNTPATH: folderWith({ namespace: 'shop' }),
     },
   });

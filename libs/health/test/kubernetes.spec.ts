@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { Contributions, DiscoveryClient } from 'nest-cloud-kubernetes/core/internal';
 import { Environment } from 'nest-cloud-kubernetes/environment';
 import { eventually } from '../../../test/support/eventually.js';
-import { SECRET, startCluster, startInPod } from './in-a-pod.js';
+import { IN_A_VARIABLE, SECRET, startCluster, startInPod } from './in-a-pod.js';
 import { OWN_PORT, startWebApp } from './web-app.js';
 
 const SHOWING_VALUES = { endpoint: { env: { showValues: 'always' as const } } };
@@ -114,10 +114,25 @@ test("with values shown, no endpoint has a Secret's value, one made from it, or 
     greeting: 'hello',
     derived: '******',
     'db.pin': '******',
+    hook: '/hooks/${HOOK_ID}',
   });
   for (const path of ['/env', '/health', '/info', '/metrics', '/services', '/dashboard/data']) {
-    expect((await management(path)).text).not.toMatch(new RegExp(`${SECRET}|in-a-map|in-a-url`));
+    expect((await management(path)).text).not.toMatch(new RegExp(`${SECRET}|${IN_A_VARIABLE}|in-a-map|in-a-url`));
   }
+});
+
+test("a failing indicator's texts show no Secret and no variable, served or logged", async () => {
+  const { management, logs } = await startInPod((await startCluster()).api, {
+    indicators: {
+      db: () => Promise.reject(new Error(`login with ${SECRET} failed`)),
+      hook: async () => ({ hook: { status: 'down', url: `/hooks/${IN_A_VARIABLE}`, tries: 3 } }),
+    },
+  });
+  expect((await management('/health')).body.error).toEqual({
+    db: { status: 'down', message: 'login with ****** failed' },
+    hook: { status: 'down', url: '/hooks/${HOOK_ID}', tries: 3 },
+  });
+  expect(logs).toContainEqual(expect.stringContaining('login with ****** failed'));
 });
 
 test('refresh reads the sources again, and reports an edit that is refused', async () => {

@@ -1,4 +1,4 @@
-import { quote } from 'nest-cloud-kubernetes/core/internal';
+import { isServiceId, quote } from 'nest-cloud-kubernetes/core/internal';
 import {
   fixedTarget,
   type HttpCalls,
@@ -29,10 +29,8 @@ export interface ClientDefinition {
   readonly options: ServiceClientOptions;
 }
 
-const SERVICE_ID = /^\w[\w.-]*$/;
-
 export function checkClient(name: string, { serviceId, options }: ClientDefinition): void {
-  if (typeof serviceId !== 'string' || !SERVICE_ID.test(serviceId)) {
+  if (!isServiceId(serviceId)) {
     throw invalidClient(`${name} must name a service, such as "catalog". Give a port or a url in its options.`);
   }
   checkClientOptions(name, options);

@@ -9,3 +9,4 @@ export { ClusterModule } from './kubernetes.module.js';
 export { kubernetesSettings } from './settings.js';
 export type { Selection } from './watch/feed.js';
 export type { Mirror, Mirrored, Update } from './watch/mirror.js';
+export { ZONE_LABEL } from './pod.js';

@@ -1,7 +1,7 @@
 import { hostname, networkInterfaces } from 'node:os';
-import type { V1Pod } from '@kubernetes/client-node';
+import type { V1Node, V1Pod } from '@kubernetes/client-node';
 import type { BootEnvironment } from 'nest-cloud-kubernetes/environment/internal';
-import { PODS } from './api/resources.js';
+import { NODES, PODS, type Resource } from './api/resources.js';
 import type { Cluster } from './cluster.js';
 
 export interface PodDetails {
@@ -15,6 +15,7 @@ export interface PodDetails {
   readonly labels?: Readonly<Record<string, string>> | undefined;
 }
 
+export const ZONE_LABEL = 'topology.kubernetes.io/zone';
 const MAX_AGE_MS = 60_000;
 const READ_TIMEOUT_MS = 2000;
 
@@ -49,14 +50,22 @@ export class Pod {
     return this.#details;
   }
 
+  /** From the pod's label, which Kubernetes sets from 1.35, else from its Node. Unknown if neither may be read. */
+  async zone(): Promise<string | undefined> {
+    const { labels, nodeName: name } = await this.describe();
+    if (labels?.[ZONE_LABEL] || !name) return labels?.[ZONE_LABEL];
+    const node = await this.#get<V1Node>(NODES, undefined, name).catch(() => undefined);
+    return node?.metadata?.labels?.[ZONE_LABEL];
+  }
+
+  async #get<T>(resource: Resource, namespace: string | undefined, name: string | undefined): Promise<T> {
+    const signal = AbortSignal.timeout(READ_TIMEOUT_MS);
+    return this.#cluster.api.request<T>({ verb: 'get', access: { resource, verbs: ['get'], namespace }, name, signal });
+  }
+
   async #read(): Promise<void> {
     const { namespace, podName: name } = this.#details;
-    const { metadata, spec, status } = await this.#cluster.api.request<V1Pod>({
-      verb: 'get',
-      access: { resource: PODS, verbs: ['get'], namespace },
-      name,
-      signal: AbortSignal.timeout(READ_TIMEOUT_MS),
-    });
+    const { metadata, spec, status } = await this.#get<V1Pod>(PODS, namespace, name);
     this.#details = Object.freeze({
       ...this.#details,
       podIp: status?.podIP ?? this.#details.podIp,

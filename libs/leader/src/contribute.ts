@@ -1,15 +1,11 @@
-import type { Contributions, Metric } from 'nest-cloud-kubernetes/core/internal';
+import { type Contributions, type Metric, plainMetric } from 'nest-cloud-kubernetes/core/internal';
 import type { ElectedLeadership } from './elected-leadership.js';
 
 /** Leaves the election's part of `/info`, the metrics and the drain. */
 export function contribute(leadership: ElectedLeadership, { info, metrics, drainHooks }: Contributions): void {
   const { lease, identity } = leadership.candidacy;
-  const metric = (type: 'gauge' | 'counter', name: string, help: string, value: number): Metric => ({
-    type,
-    name: `nest_cloud_leader_${name}`,
-    help,
-    samples: [{ labels: { lease }, value }],
-  });
+  const metric = (type: 'gauge' | 'counter', name: string, help: string, value: number): Metric =>
+    plainMetric(type, `nest_cloud_leader_${name}`, help, value, { lease });
 
   info.set('leaderElection', () => ({
     lease,

@@ -2,6 +2,7 @@ import type { ServerResponse } from 'node:http';
 import type { TLSSocket } from 'node:tls';
 import { describe, expect, test } from '@jest/globals';
 import { Injectable } from '@nestjs/common';
+import { DiscoveryClient } from 'nest-cloud-kubernetes/core';
 import { LoadBalancer } from 'nest-cloud-kubernetes/loadbalancer';
 import { Balancer } from 'nest-cloud-kubernetes/loadbalancer/internal';
 import { selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
@@ -148,6 +149,8 @@ describe('names', () => {
     const { add, text } = await balanceInCluster({}, { allNamespaces: true });
     add(await startPod('a'), { namespace: 'test' });
     expect([await text('http://shop.test/'), await text('http://site.test/')]).toEqual(['a', 'site']);
+    outside.get('http://shop.test.svc.clusterset.local').intercept({ path: '/' }).reply(200, 'all clusters');
+    expect(await text('http://shop.test.svc.clusterset.local/')).toBe('all clusters');
     await expect(text('http://shop.test:81/')).rejects.toMatchObject({ reason: 'no-such-port' });
   });
 
@@ -163,6 +166,7 @@ describe('names', () => {
       await balancer.choose(service, { port }).catch(() => {});
     }
     expect(app.get(Balancer).services().length).toBeLessThan(20);
+    expect(app.get(DiscoveryClient).followed().length).toBeLessThan(40);
   });
 
   test('made-up names leave few watches behind', async () => {

@@ -7,10 +7,8 @@ import type { DiscoveryBackend, HostClaim } from './discovery-backend.js';
 import { DiscoveryClient, type FollowedService } from './discovery-client.js';
 import { CLOSED, Lookup } from './lookup.js';
 import type { ServiceInstance } from './service-instance.js';
-import { isUnderSvc, withoutOtherDomain } from './service-name.js';
+import { isServiceId, isUnderSvc, withoutOtherDomain } from './service-name.js';
 import { absent, type ServiceQuery, type ServiceState } from './service-state.js';
-
-const SERVICE_ID = /^\w[\w.-]{0,252}$/;
 
 /** The one `DiscoveryClient`: it stands in front of every backend. */
 export class CompositeDiscoveryClient extends DiscoveryClient {
@@ -94,8 +92,7 @@ export class CompositeDiscoveryClient extends DiscoveryClient {
     const query = typeof asked === 'object' && asked !== null ? asked : { serviceId: asked };
     const { serviceId } = query;
     if (this.#closed) return answered(query, CLOSED);
-    // The name may come straight from a request, so it may not even be text.
-    if (typeof serviceId !== 'string' || !SERVICE_ID.test(serviceId)) return answered(query, invalidName(serviceId));
+    if (!isServiceId(serviceId)) return answered(query, invalidName(serviceId));
 
     const key = keyOf(query);
     const known = this.#lookups.get(key);

@@ -33,7 +33,8 @@ export class Lookup implements Cached, StateListener {
   }
 
   get vacant(): boolean {
-    return isVacant(this.state);
+    // A port may come from a request just as a name may.
+    return isVacant(this.state) || this.state?.absence?.reason === 'no-such-port';
   }
 
   /** Replaces the backends. The state stays until the new ones give theirs. */

@@ -1,5 +1,11 @@
+const SERVICE_ID = /^\w[\w.-]{0,252}$/;
 // `clusterset.local` names a multi-cluster service, whose pods are not those of the local Service.
 const UNDER_SVC = /^([^.]+\.[^.]+\.svc)(?:$|\.(?!clusterset\.local\.?$))/;
+
+/** A name may come straight from a request, so it may not even be text. */
+export function isServiceId(name: unknown): name is string {
+  return typeof name === 'string' && SERVICE_ID.test(name);
+}
 
 /** Whether it is `a.ns.svc`, with or without a cluster's domain. */
 export function isUnderSvc(host: string): boolean {

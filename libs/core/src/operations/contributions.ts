@@ -1,3 +1,5 @@
+import type { Metric } from './metric.js';
+
 /** Runs at the start of a graceful shutdown, while the app still serves and no provider has been destroyed. */
 export interface DrainHook {
   /** How long callers need to notice that this process is leaving. The drain lasts at least this long. */
@@ -9,24 +11,6 @@ export interface DrainHook {
 export interface HealthReport {
   readonly status: 'up' | 'down';
   readonly details?: Readonly<Record<string, unknown>>;
-}
-
-/** A metric, read when it is scraped. Label values must come from a bounded set. */
-export type Metric = { readonly name: string; readonly help: string } & (
-  | { readonly type: 'counter' | 'gauge'; readonly samples: readonly Sample[] }
-  | { readonly type: 'histogram'; readonly bounds: readonly number[]; readonly samples: readonly HistogramSample[] }
-);
-
-export interface Sample {
-  readonly labels: Readonly<Record<string, string>>;
-  readonly value: number;
-}
-
-export interface HistogramSample {
-  readonly labels: Readonly<Record<string, string>>;
-  /** Observations in each bucket, not cumulative: one count for each bound, then one for all above the last. */
-  readonly counts: readonly number[];
-  readonly sum: number;
 }
 
 /** The calls that this process has made to one instance. */

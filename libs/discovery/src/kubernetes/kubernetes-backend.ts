@@ -14,6 +14,7 @@ import type { Cluster, Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { Observable, of } from 'rxjs';
 import type { Scope } from '../scope.js';
 import type { DiscoverySettings } from '../settings.js';
+import { CallerPlace } from './caller-place.js';
 import { type FollowerContext, ServiceFollower } from './service-follower.js';
 import { ServiceResolver } from './service-resolver.js';
 import { Watches } from './watches.js';
@@ -33,7 +34,8 @@ export class KubernetesBackend implements DiscoveryBackend {
   constructor(cluster: Cluster, pod: Pod, settings: DiscoverySettings, scope: Scope, log: Log) {
     const watches = new Watches(cluster, settings, log);
     const resolver = new ServiceResolver(settings, scope, watches, pod, log);
-    this.#context = { scope, watches, resolver, schedule: (follower) => this.#schedule(follower) };
+    const caller = new CallerPlace(pod, log);
+    this.#context = { scope, watches, resolver, caller, schedule: (follower) => this.#schedule(follower) };
     this.#log = log;
   }
 

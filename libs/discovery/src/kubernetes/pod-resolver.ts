@@ -1,4 +1,4 @@
-import { absent, type ServiceInstance, type ServiceState } from 'nest-cloud-kubernetes/core/internal';
+import { absent, type ServiceState } from 'nest-cloud-kubernetes/core/internal';
 import type { Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
 import type { PortWish } from '../ports.js';
 import type { Scope, ServiceName } from '../scope.js';
@@ -9,7 +9,7 @@ import type { PortChooser } from './port-chooser.js';
 import type { Reading } from './reading.js';
 import { type ServiceRecord, titleOf } from './service-record.js';
 import type { SliceRecord } from './slice-record.js';
-import { type PodRecord, type Watches, ZONE_LABEL } from './watches.js';
+import type { PodRecord, Watches } from './watches.js';
 
 export interface Resolution {
   readonly state: ServiceState;
@@ -19,18 +19,13 @@ export interface Resolution {
 
 /** Finds the pods behind a Service. */
 export class PodResolver {
-  /** Where this process runs. The zone shows once an endpoint on the same node has been seen. */
-  caller: ServiceState['caller'];
-
   constructor(
     private readonly settings: DiscoverySettings,
     private readonly scope: Scope,
     private readonly watches: Watches,
     private readonly pod: Pod,
     private readonly ports: PortChooser,
-  ) {
-    this.caller = pod.inside ? { nodeName: pod.details.nodeName } : undefined;
-  }
+  ) {}
 
   resolve(service: ServiceRecord, wish: PortWish, reading: Reading, previous: readonly SliceInstances[]): Resolution {
     const slices = this.slicesOf(service, reading);
@@ -51,7 +46,7 @@ export class PodResolver {
     const built = buildSlices(inputs, previous, this.settings);
     const unready = wish.scheme === undefined ? 'last' : 'if-no-other';
     const instances = usableInstances(built, this.settings.includeNotReadyAddresses ? unready : 'never');
-    this.#learnZone(instances);
+
     return { state: instances.length > 0 ? { instances, stale: false } : noneReady(service, built), slices: built };
   }
 
@@ -80,13 +75,6 @@ export class PodResolver {
     if (!addPodLabels && !addPodAnnotations) return undefined;
     const { items } = reading.view(this.watches.pods(service.namespace), service.podSelector);
     return new Map(Array.from(items, (pod) => [pod.name, pod]));
-  }
-
-  #learnZone(instances: readonly ServiceInstance[]): void {
-    if (!this.caller || this.caller.zone) return;
-    const { nodeName, labels } = this.pod.details;
-    const zone = labels?.[ZONE_LABEL] ?? instances.find((instance) => nodeName && instance.nodeName === nodeName)?.zone;
-    if (zone) this.caller = { nodeName, zone };
   }
 }
 

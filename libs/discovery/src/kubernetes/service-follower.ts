@@ -1,6 +1,7 @@
 import { absent, type NestCloudError, type ServiceQuery, type ServiceState } from 'nest-cloud-kubernetes/core/internal';
 import type { Subscriber, Unsubscribable } from 'rxjs';
 import type { Scope, ServiceName } from '../scope.js';
+import type { CallerPlace } from './caller-place.js';
 import type { Listener } from './grouped-watch.js';
 import { sameOrNew, type SliceInstances } from './pod-instances.js';
 import { type Followed, Reading } from './reading.js';
@@ -13,6 +14,7 @@ export interface FollowerContext {
   readonly scope: Scope;
   readonly watches: Watches;
   readonly resolver: ServiceResolver;
+  readonly caller: CallerPlace;
   /** Has `update` called soon, once for any number of changes. */
   schedule(follower: ServiceFollower): void;
 }
@@ -41,7 +43,9 @@ export class ServiceFollower implements Listener, Unsubscribable {
     const { instances, absence, affinity } = this.#compute(reading);
     this.#followed = reading.finish();
     if (reading.pending) return;
-    const state = { instances, absence, affinity, stale: reading.stale, caller: this.context.resolver.caller };
+    const { caller } = this.context;
+    caller.learnFrom(instances, this);
+    const state = { instances, absence, affinity, stale: reading.stale, caller: caller.current };
     if (this.#state && isSame(this.#state, state)) return;
     this.subscriber.next((this.#state = state));
   }
@@ -53,6 +57,7 @@ export class ServiceFollower implements Listener, Unsubscribable {
 
   unsubscribe(): void {
     new Reading(this, this.#followed).finish();
+    this.context.caller.forget(this);
   }
 
   #compute(reading: Reading): ServiceState {

@@ -1,4 +1,4 @@
-import type { Log, ServiceQuery, ServiceState } from 'nest-cloud-kubernetes/core/internal';
+import type { Log, ServiceQuery } from 'nest-cloud-kubernetes/core/internal';
 import type { Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
 import type { PortWish } from '../ports.js';
 import type { Scope, ServiceName } from '../scope.js';
@@ -27,10 +27,6 @@ export class ServiceResolver {
     this.#ports = new PortChooser(log);
     this.#pods = new PodResolver(settings, scope, watches, pod, this.#ports);
     this.#front = new FrontResolver(settings, watches, this.#pods, this.#ports);
-  }
-
-  get caller(): ServiceState['caller'] {
-    return this.#pods.caller;
   }
 
   /**

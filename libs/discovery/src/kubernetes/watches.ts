@@ -12,6 +12,7 @@ import {
   type Resource,
   type Selection,
   SERVICES,
+  ZONE_LABEL,
 } from 'nest-cloud-kubernetes/kubernetes/internal';
 import type { DiscoverySettings } from '../settings.js';
 import { GroupedWatch } from './grouped-watch.js';
@@ -30,8 +31,6 @@ export interface NodeRecord extends Mirrored {
   readonly host: string | undefined;
   readonly zone: string | undefined;
 }
-
-export const ZONE_LABEL = 'topology.kubernetes.io/zone';
 
 /** Everything that discovery watches, made when it is first needed. A namespace of `undefined` is all of them. */
 export class Watches {

@@ -25,6 +25,7 @@ export class HealthRegistry extends HealthIndicators {
     private readonly settings: HealthSettings,
     private readonly availability: Availability,
     private readonly log: Log,
+    private readonly redact: (text: string) => string,
   ) {
     super();
     for (const [group, { name, read }] of PROBES) {
@@ -46,7 +47,7 @@ export class HealthRegistry extends HealthIndicators {
     if (typeof check !== 'function' && !isAttempt)
       throw invalid(name, 'must be a function, such as () => db.pingCheck("db").');
     const run = typeof check === 'function' ? check : (): unknown => check;
-    this.#indicators.set(name, new Indicator(name, run, this.settings.timeout, this.log));
+    this.#indicators.set(name, new Indicator(name, run, this.settings.timeout, this.log, this.redact));
     for (const group of groups) this.#join(group, [name]);
   }
 

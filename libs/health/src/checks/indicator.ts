@@ -13,6 +13,7 @@ export class Indicator {
     private readonly check: () => unknown,
     private readonly timeoutMs: number,
     private readonly log: Log,
+    private readonly redact: (text: string) => string,
   ) {}
 
   run(): Eventually<Components> {
@@ -55,7 +56,8 @@ export class Indicator {
   }
 
   /** Logs changes only: a probe asks every few seconds. */
-  #note(components: Components): Components {
+  #note(result: Components): Components {
+    const components = Object.values(result).every(isUp) ? result : this.#redacted(result);
     const failed = Object.values(components).find(isDown);
     if (failed && !this.#wasDown) {
       const reason = typeof failed.message === 'string' ? `: ${quote(failed.message)}` : '.';
@@ -65,6 +67,21 @@ export class Indicator {
     this.#wasDown = failed !== undefined;
     return components;
   }
+
+  /** A driver's error may quote its connection string. */
+  #redacted(components: Components): Components {
+    const safe = (detail: unknown, key: string): unknown =>
+      typeof detail === 'string' && key !== 'status' ? this.redact(detail) : detail;
+    return mapValues(components, (component) => mapValues(component, safe) as Component);
+  }
+}
+
+function mapValues<T, R>(record: Readonly<Record<string, T>>, change: (value: T, key: string) => R): Record<string, R> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
+}
+
+function isUp({ status }: Component): boolean {
+  return status === 'up';
 }
 
 function isDown({ status }: Component): boolean {

@@ -1,10 +1,10 @@
-import type { Environment, Place } from 'nest-cloud-kubernetes/environment';
+import type { LayeredEnvironment, Place } from 'nest-cloud-kubernetes/environment/internal';
 import { type Endpoint, json } from '../management/exchange.js';
 import type { Layout } from '../management/layout.js';
 import type { Subject } from '../subject.js';
 
 const MASK = '******';
-// A variable may have been filled from a Secret, and nothing in the process can tell.
+// People put credentials in plain files and ConfigMaps too.
 const SENSITIVE_KEY =
   /passw|passphrase|[-_.]pass$|pwd|secret|token|credential|authorization|key([-_.]?data)?(\[\d+\])?$/i;
 // As in `pg://me:word@db`, `https://token@host`, `jdbc:...?password=word` and `Server=db;Pwd=word`.
@@ -28,17 +28,17 @@ export function envEndpoint({ environment, settings }: Subject, layout: Layout):
   };
 }
 
-export function viewOf(environment: Environment, key: string, showsValues: boolean): PropertyView | undefined {
+export function viewOf(environment: LayeredEnvironment, key: string, showsValues: boolean): PropertyView | undefined {
   const origin = environment.origin(key);
   if (!origin) return undefined;
   const isShown = showsValues && !origin.secret && !SENSITIVE_KEY.test(key);
   return { key, value: isShown ? shownValue(environment, key) : MASK, ...origin };
 }
 
-function shownValue(environment: Environment, key: string): string {
+function shownValue(environment: LayeredEnvironment, key: string): string {
   try {
     const value = environment.get(key) ?? '';
-    return HOLDS_CREDENTIALS.test(value) ? MASK : value;
+    return HOLDS_CREDENTIALS.test(value) ? MASK : environment.redact(value);
   } catch {
     return '(a placeholder cannot be resolved)';
   }

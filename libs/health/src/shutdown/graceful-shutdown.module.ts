@@ -1,8 +1,14 @@
 import { type Abstract, type INestApplicationContext, Logger } from '@nestjs/common';
 import { HttpAdapterHost, ModuleRef, ModulesContainer } from '@nestjs/core';
-import { Availability, Contributions, type Duration, transportsOf } from 'nest-cloud-kubernetes/core/internal';
+import {
+  Availability,
+  Contributions,
+  type Duration,
+  forEachHttpServer,
+  type Log,
+  transportsOf,
+} from 'nest-cloud-kubernetes/core/internal';
 import { BootEnvironment, LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
-import { forEachHttpServer } from '../http-servers.js';
 import { lifecycleSettings } from '../settings.js';
 import type { Drain } from './drain.js';
 import { HttpDrain } from './http-drain.js';
@@ -35,7 +41,8 @@ export function enableGracefulShutdown(app: INestApplicationContext, options: Sh
   const known = enabled.get(modules);
   if (known) return known;
 
-  const log = new Logger('Shutdown');
+  const logger = new Logger('Shutdown');
+  const log = find(app, LayeredEnvironment)?.redacting(logger) ?? logger;
   const planFor = planner(app, options, log);
   let running: Promise<void> | undefined;
   const shutDown = (signal?: string): Promise<void> => (running ??= runShutdown(planFor(signal), log));
@@ -46,11 +53,7 @@ export function enableGracefulShutdown(app: INestApplicationContext, options: Sh
 }
 
 /** Starts to watch the app's servers and checks the options now. The plan is made later, from the settings of that moment. */
-function planner(
-  app: INestApplicationContext,
-  options: ShutdownOptions,
-  log: Logger,
-): (signal?: string) => ShutdownPlan {
+function planner(app: INestApplicationContext, options: ShutdownOptions, log: Log): (signal?: string) => ShutdownPlan {
   const boot = find(app, BootEnvironment) ?? new BootEnvironment(log);
   const { delay: drainDelay, timeout: timeoutPerShutdownPhase, eventStreamTimeout } = options;
   const given = { drainDelay, timeoutPerShutdownPhase, eventStreamTimeout };

@@ -68,7 +68,7 @@ export class Mirror<Raw extends ApiObject, T extends Mirrored> {
   async #run(api: ApiClient): Promise<void> {
     for await (const change of listAndWatch(api, this.#options, this.#stop.signal)) {
       if (this.#stop.signal.aborted) return;
-      if (change.type !== 'failure') this.lastContact = performance.now();
+      if (change.type !== 'failure' && change.type !== 'relist') this.lastContact = performance.now();
       this.#apply(change);
     }
   }
