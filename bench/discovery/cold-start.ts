@@ -43,10 +43,12 @@ async function plain(): Promise<Found> {
   return [count(slices.items), slices];
 }
 
-/** The least that any answer of ours could weigh: the instances themselves, with nothing to keep them current. */
-async function bare(): Promise<Found> {
+/** The least that ours could take and weigh: the names, then the instances, with nothing to keep them current. */
+async function inTurn(): Promise<Found> {
   const { createInstance } = await import('nest-cloud-kubernetes/core');
-  const { items } = await new PlainApi(client).send<{ items: V1EndpointSlice[] }>('GET', 'endpointslices');
+  const api = new PlainApi(client);
+  await api.send('GET', 'services');
+  const { items } = await api.send<{ items: V1EndpointSlice[] }>('GET', 'endpointslices');
   const instances = items.flatMap(({ endpoints }) =>
     endpoints.map(({ addresses: [host = ''], targetRef }) =>
       createInstance({ serviceId: '', host, port: 8080, instanceId: targetRef?.uid, podName: targetRef?.name }),
@@ -67,7 +69,7 @@ function heapMb(): number {
   return process.memoryUsage().heapUsed / 2 ** 20;
 }
 
-const contenders = { ours, informer, plain, bare };
+const contenders = { ours, informer, plain, inTurn };
 const empty = await applicationOf();
 await empty.close();
 const heapBefore = heapMb();

@@ -12,7 +12,7 @@ import { measureChanges } from './changes.js';
 import { createFleet, serviceName, sliceOf } from './fleet.js';
 
 await enterLab();
-const [SERVICES, RUNS] = process.env.BENCH_SMOKE ? [250, 1] : [5000, 5];
+const [SERVICES, RUNS] = process.env.BENCH_SMOKE ? [250, 1] : [5000, 9];
 const { options, env } = await (await new TestNamespace().create()).admin();
 const api = new PlainApi(options.client);
 
@@ -48,53 +48,25 @@ async function coldStarts<C extends string>(
 
 async function measureColdStarts(): Promise<void> {
   const one = await coldStarts(['ours', 'informer'], serviceName(123), 10);
-  report({
-    name: `one service of ${SERVICES}`,
-    unit: 'ms',
-    ours: one.ours.ms,
-    peer: 'informer',
-    theirs: one.informer.ms,
-    atMost: 0.2,
-  });
-  report({
-    name: `one service of ${SERVICES}, heap`,
-    unit: 'MB',
-    ours: one.ours.mb,
-    peer: 'informer',
-    theirs: one.informer.mb,
-    atMost: 0.2,
-  });
-  const all = await coldStarts(['ours', 'plain', 'informer', 'bare'], '', SERVICES * 10);
-  report({
-    name: `all ${SERVICES} services`,
-    unit: 'ms',
-    ours: all.ours.ms,
-    peer: 'list and JSON.parse',
-    theirs: all.plain.ms,
-    atMost: 1.3,
-  });
-  report({
-    name: `all ${SERVICES} services`,
-    unit: 'ms',
-    ours: all.ours.ms,
-    peer: 'informer',
-    theirs: all.informer.ms,
-  });
-  report({
-    name: `all ${SERVICES} services, heap`,
-    unit: 'MB',
-    ours: all.ours.mb,
-    peer: 'informer',
-    theirs: all.informer.mb,
-    atMost: 1 / 3,
-  });
-  report({
-    name: `all ${SERVICES} services, heap`,
-    unit: 'MB',
-    ours: all.ours.mb,
-    peer: 'the instances alone',
-    theirs: all.bare.mb,
-  });
+  const name = `one service of ${SERVICES}`;
+  compare(name, 'ms', one.ours, 'informer', one.informer, 0.2);
+  compare(`${name}, heap`, 'mb', one.ours, 'informer', one.informer, 0.2);
+
+  const { ours, plain, inTurn, informer } = await coldStarts(
+    ['ours', 'plain', 'inTurn', 'informer'],
+    '',
+    SERVICES * 10,
+  );
+  const all = `all ${SERVICES} services`;
+  compare(all, 'ms', ours, 'list and JSON.parse', plain, 1.3);
+  compare(all, 'ms', ours, 'the names, then the instances alone', inTurn);
+  compare(all, 'ms', ours, 'informer', informer);
+  compare(`${all}, heap`, 'mb', ours, 'informer', informer, 1 / 3);
+  compare(`${all}, heap`, 'mb', ours, 'the instances alone', inTurn);
+}
+
+function compare(name: string, measure: keyof Cost, ours: Cost, peer: string, theirs: Cost, atMost?: number): void {
+  report({ name, unit: measure === 'ms' ? 'ms' : 'MB', ours: ours[measure], peer, theirs: theirs[measure], atMost });
 }
 
 async function measureFollowing(discovery: DiscoveryClient): Promise<void> {

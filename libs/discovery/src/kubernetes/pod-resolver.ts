@@ -6,7 +6,7 @@ import type { DiscoverySettings } from '../settings.js';
 import type { GroupedWatch } from './grouped-watch.js';
 import { buildSlices, type SliceInput, type SliceInstances, usableInstances } from './pod-instances.js';
 import type { PortChooser } from './port-chooser.js';
-import type { Reading } from './reading.js';
+import { NOT_YET, type Reading } from './reading.js';
 import { type ServiceRecord, titleOf } from './service-record.js';
 import type { SliceRecord } from './slice-record.js';
 import type { PodRecord, Watches } from './watches.js';
@@ -30,19 +30,20 @@ export class PodResolver {
   resolve(service: ServiceRecord, wish: PortWish, reading: Reading, previous: readonly SliceInstances[]): Resolution {
     const slices = this.slicesOf(service, reading);
     const podsByName = this.#podsOf(service, reading);
-    if (reading.pending) return { state: { instances: [], stale: false }, slices: [] };
+    if (reading.pending) return { state: NOT_YET };
     // A headless Service may have no ports, and DNS sends its callers to whichever pod port they name.
     const offered = service.ports.length > 0 ? service.ports : (slices[0]?.ports ?? []);
     const direct = service.headless && typeof wish.port === 'number' ? { name: '', number: wish.port } : undefined;
     const chosen = this.ports.choose(service, offered, wish);
     if (!chosen && !direct) return { state: this.ports.noSuchPort(service, offered, wish) };
 
-    const inputs = slices.flatMap((slice): SliceInput[] => {
+    const inputs: SliceInput[] = [];
+    for (const slice of slices) {
       const isSole = offered.length === 1 && slice.ports.length === 1;
       const port = chosen ? slice.ports.find(({ name }) => isSole || name === chosen.name) : direct;
       const pods = podsByName && slice.endpoints.map(({ podName }) => podsByName.get(podName ?? ''));
-      return port ? [{ service, slice, port, pods }] : [];
-    });
+      if (port) inputs.push({ service, slice, port, pods });
+    }
     const built = buildSlices(inputs, previous, this.settings);
     const unready = wish.scheme === undefined ? 'last' : 'if-no-other';
     const instances = usableInstances(built, this.settings.includeNotReadyAddresses ? unready : 'never');

@@ -1,4 +1,4 @@
-import type { NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import type { NestCloudError, ServiceState } from 'nest-cloud-kubernetes/core/internal';
 import type { Mirrored } from 'nest-cloud-kubernetes/kubernetes/internal';
 import type { GroupedWatch, Listener, View } from './grouped-watch.js';
 
@@ -6,6 +6,9 @@ export interface Followed {
   readonly watch: Pick<GroupedWatch<Mirrored>, 'unfollow'>;
   readonly key: string;
 }
+
+/** Stands for the state of a reading that is pending. Nobody is given it. */
+export const NOT_YET: ServiceState = { instances: [], stale: false };
 
 /** One computation of a service's state. Whatever it reads is followed from then on, and the rest is let go. */
 export class Reading {

@@ -4,7 +4,7 @@ import type { Scope, ServiceName } from '../scope.js';
 import type { CallerPlace } from './caller-place.js';
 import type { Listener } from './grouped-watch.js';
 import { sameOrNew, type SliceInstances } from './pod-instances.js';
-import { type Followed, Reading } from './reading.js';
+import { type Followed, NOT_YET, Reading } from './reading.js';
 import { type ServiceRecord, titleOf } from './service-record.js';
 import type { ServiceResolver } from './service-resolver.js';
 import type { Watches } from './watches.js';
@@ -17,6 +17,13 @@ export interface FollowerContext {
   readonly caller: CallerPlace;
   /** Has `update` called soon, once for any number of changes. */
   schedule(follower: ServiceFollower): void;
+}
+
+/** The Services of one name. A failure is that of a namespace which has never been listed. */
+interface Search {
+  readonly all: ServiceRecord[];
+  failure: NestCloudError | undefined;
+  ownFailure: NestCloudError | undefined;
 }
 
 /** Keeps the answer to one query current: which Services it means, and what they resolve to together. */
@@ -61,41 +68,36 @@ export class ServiceFollower implements Listener, Unsubscribable {
   }
 
   #compute(reading: Reading): ServiceState {
-    const { all, unlisted } = this.#findServices(reading);
+    const { all, failure, ownFailure } = this.#findServices(reading);
     // A call must not stray to another namespace because the app's own could not be read.
-    const ownFailure = this.query.scheme === undefined ? undefined : unlisted.get(this.context.scope.own);
-    if (ownFailure) return failed(ownFailure);
+    if (ownFailure && this.query.scheme !== undefined) return failed(ownFailure);
 
     const services = this.#meant(all.filter((service) => !service.excludedBy));
-    if (services.length === 0) {
-      // Without a list, "there is none" cannot be told from "I could not look", unless it was seen to go.
-      const [failure] = unlisted.values();
-      return failure && !this.#wasFound ? failed(failure) : this.#notFound(all[0]);
-    }
+    // Without a list, "there is none" cannot be told from "I could not look", unless it was seen to go.
+    if (services.length === 0) return failure && !this.#wasFound ? failed(failure) : this.#notFound(all[0]);
     this.#wasFound = true;
     const state = this.#resolve(services, reading);
     return state.absence && reading.failure ? failed(reading.failure) : state;
   }
 
-  /** `unlisted` holds the failure of each namespace that has never been listed. */
-  #findServices(reading: Reading): { all: ServiceRecord[]; unlisted: Map<string | undefined, NestCloudError> } {
+  #findServices(reading: Reading): Search {
     const { scope, watches, resolver } = this.context;
     const { name, namespace } = this.target;
-    const unlisted = new Map<string | undefined, NestCloudError>();
     const searched = scope.namespaces.filter(
       (watched) => namespace === undefined || watched === undefined || watched === namespace,
     );
-    const all = searched
-      .flatMap((watched) => {
-        const { items, synced, error } = reading.view(watches.services(watched), name);
-        if (!synced && error) unlisted.set(watched, error);
-        return [...items];
-      })
-      .filter((service) => namespace === undefined || service.namespace === namespace)
-      .sort((a, b) => (a.namespace < b.namespace ? -1 : 1));
+    const search: Search = { all: [], failure: undefined, ownFailure: undefined };
+    for (const watched of searched) {
+      const { items, synced, error } = reading.view(watches.services(watched), name);
+      if (!synced) search.failure ??= error;
+      if (!synced && watched === scope.own) search.ownFailure = error;
+      for (const service of items)
+        if (namespace === undefined || service.namespace === namespace) search.all.push(service);
+    }
+    search.all.sort((a, b) => (a.namespace < b.namespace ? -1 : 1));
     if (reading.pending && searched.length === 1)
       resolver.anticipate({ name, namespace: namespace ?? searched[0] }, reading);
-    return { all, unlisted };
+    return search;
   }
 
   /** For a call, the app's own namespace wins. */
@@ -115,7 +117,8 @@ export class ServiceFollower implements Listener, Unsubscribable {
     const resolutions = services.map((service) =>
       this.context.resolver.resolve(service, this.query, reading, this.#slices),
     );
-    if (!reading.pending) this.#slices = resolutions.flatMap(({ slices }) => slices ?? []).slice();
+    if (reading.pending) return NOT_YET;
+    this.#slices = resolutions.map(({ slices }) => slices ?? []).reduce((a, b) => a.concat(b));
     // Those made from slices have been kept already wherever they did not change.
     const states = resolutions.map(({ state, slices }) => (slices ? state : this.#keepingKnown(state)));
     const { instances, absence } = states.reduce((a, b) =>

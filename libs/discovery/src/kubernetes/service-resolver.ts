@@ -13,6 +13,7 @@ import type { Watches } from './watches.js';
 
 /** Turns one Service into instances, in its address mode. */
 export class ServiceResolver {
+  readonly #byService: ReadonlyMap<string, DiscoverySettings['services'][string]>;
   readonly #ports: PortChooser;
   readonly #pods: PodResolver;
   readonly #front: FrontResolver;
@@ -24,6 +25,7 @@ export class ServiceResolver {
     pod: Pod,
     log: Log,
   ) {
+    this.#byService = new Map(Object.entries(settings.services));
     this.#ports = new PortChooser(log);
     this.#pods = new PodResolver(settings, scope, watches, pod, this.#ports);
     this.#front = new FrontResolver(settings, watches, this.#pods, this.#ports);
@@ -59,8 +61,9 @@ export class ServiceResolver {
   }
 
   #chosenFor({ name, namespace }: ServiceName): { mode: AddressMode; primaryPortName: string | undefined } {
-    const { services, addressMode, addressing } = this.settings;
-    const [byName, byTitle] = [services[name], services[`${name}.${namespace}`]];
+    const { addressMode, addressing } = this.settings;
+    const byName = this.#byService.get(name);
+    const byTitle = this.#byService.size > 0 ? this.#byService.get(`${name}.${namespace}`) : undefined;
     return {
       mode: byTitle?.addressMode ?? byName?.addressMode ?? addressMode ?? addressing.mode,
       primaryPortName: byTitle?.primaryPortName ?? byName?.primaryPortName,
