@@ -20,7 +20,8 @@ function run(pods: PodSpec[], concurrency: number, options: LoadBalancerOptions 
   return withPods(pods, (ports) =>
     withShop(ports, options, async ({ call, traffic }) => {
       const latencies: number[] = [];
-      await drive(sized(1000 + 100 * concurrency), concurrency, async () => {
+      // Each caller's first call opens a connection to a cold server. With only 100 calls each, p99 would be those.
+      await drive(sized(400 * concurrency), concurrency, async () => {
         const startedAt = performance.now();
         await call();
         latencies.push(performance.now() - startedAt);
@@ -50,6 +51,7 @@ async function unequalPods(concurrency: number): Promise<void> {
   });
 
   const equal = await run([HEALTHY, HEALTHY, HEALTHY, HEALTHY], concurrency);
+  report({ name: `p99 with one slow pod, ${at}`, unit: 'ms', ours: ours.p99, peer: 'no slow pod', theirs: equal.p99 });
   report({
     name: `busiest of equal pods, ${at}`,
     unit: '%',
@@ -87,7 +89,7 @@ function costOfChoosing(pods: number, strategy: LoadBalancerOptions['strategy'])
 
 async function choosing(): Promise<void> {
   progress('choosing');
-  for (const strategy of ['latency', 'round-robin', 'weighted', 'consistent-hash'] as const) {
+  for (const strategy of ['latency', 'round-robin', 'weighted', 'least-in-flight', 'consistent-hash'] as const) {
     const [few, many] = [await costOfChoosing(3, strategy), await costOfChoosing(3000, strategy)];
     const atMost = strategy === 'latency' ? 1.25 : undefined;
     report({

@@ -1,4 +1,5 @@
 import { ConfigService } from '@nestjs/config';
+import { load } from 'js-yaml';
 import { ConfigMapModule, defineConfig, Environment, type LiveConfig } from 'nest-cloud-kubernetes/config';
 import { KubernetesModule } from 'nest-cloud-kubernetes/kubernetes';
 import { EmbeddedApiServer } from 'nest-cloud-kubernetes/testing';
@@ -114,6 +115,7 @@ async function measureSize(): Promise<void> {
     theirs: await medianMs(() => parse(text, { uniqueKeys: false })),
     atMost: 1.5,
   });
+  report({ name, unit: 'ms', ours, peer: "js-yaml's load", theirs: await medianMs(() => load(text)) });
   report({ name, unit: 'ms', ours, peer: 'a tenth of the keys', theirs: await reloadMs(count / 10), atMost: 12 });
 }
 
