@@ -6,7 +6,7 @@ import { DiscoveryModule } from 'nest-cloud-kubernetes/discovery';
 import { get, post, ServiceClient, ServiceClientModule } from 'nest-cloud-kubernetes/http';
 import { LoadBalancer, LoadBalancerModule } from 'nest-cloud-kubernetes/loadbalancer';
 import { firstValueFrom } from 'rxjs';
-import { Agent, BalancedPool } from 'undici';
+import { Agent, BalancedPool, request } from 'undici';
 import { applicationOf } from '../application.js';
 
 export interface Setup {
@@ -19,7 +19,15 @@ export interface Setup {
 }
 
 export type Contender =
-  'declarative' | 'request' | 'fetch' | 'axios' | 'BalancedPool.request' | 'plain fetch' | 'plain @nestjs/axios';
+  | 'declarative'
+  | 'request'
+  | 'dispatcher'
+  | 'fetch'
+  | 'axios'
+  | 'BalancedPool.request'
+  | 'request on an Agent'
+  | 'plain fetch'
+  | 'plain @nestjs/axios';
 
 export interface Contenders {
   /** Each makes one call, and gives its parsed JSON. */
@@ -68,6 +76,8 @@ export async function contendersFor({ urls, services, body, ca }: Setup): Promis
     'BalancedPool.request': async (nth) =>
       (await pools[nth % services]!.request({ path: `/items/${nth}`, ...init() })).body.json(),
     request: async (nth) => (await balancer.request(byName(nth), init())).body.json(),
+    dispatcher: async (nth) => (await request(byName(nth), { dispatcher: balancer.dispatcher, ...init() })).body.json(),
+    'request on an Agent': async (nth) => (await request(byAddress(nth), { dispatcher: agent, ...init() })).body.json(),
     fetch: async (nth) => (await balancer.fetch(byName(nth), init())).json(),
     'plain fetch': async (nth) => (await fetch(byAddress(nth), { ...init(), dispatcher: agent } as object)).json(),
     axios: (nth) => through(ourAxios, byName(nth)),

@@ -36,10 +36,11 @@ const SCENARIOS: Scenario[] = [
   { name: '1 MB request', concurrency: 4, calls: 60, body: order(34_000) },
 ];
 
-const PAIRS: [ours: Contender, peer: Contender, atMost: number][] = [
+const PAIRS: [ours: Contender, peer: Contender, atMost?: number][] = [
   ['declarative', 'BalancedPool.request', 1],
   ['declarative', 'plain @nestjs/axios', 0.1],
   ['request', 'BalancedPool.request', 1.25],
+  ['dispatcher', 'request on an Agent'],
   ['fetch', 'plain fetch', 1.1],
   ['axios', 'plain @nestjs/axios', 1.1],
 ];

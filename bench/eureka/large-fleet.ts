@@ -1,9 +1,8 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { progress, quantile, report } from '../report.js';
 import { atRate } from './at-rate.js';
+import { startFilledRegistry } from './filled-registry.js';
 import { cancel, type Member, member, register, renew } from './fleet.js';
-import { startSeedPeer } from './seed-peer.js';
-import { type ServerProcess, startRegistry } from './server-process.js';
+import type { ServerProcess } from './server-process.js';
 
 const RHYTHM_S = 30;
 const REPLACED_A_MINUTE = 0.01;
@@ -15,19 +14,12 @@ const MAX_MB = 500;
 export async function largeFleet(size: number, seconds: number): Promise<void> {
   progress(`${size} instances: copying them from a peer`);
   const fleet = Array.from({ length: size }, (_, serial) => member(serial));
-  const peer = await startSeedPeer(fleet);
-  const registry = await startRegistry(`--eureka.client.service-url.defaultZone=${peer.url}`);
-  await untilFilled(registry);
+  const registry = await startFilledRegistry(fleet);
   await firstFullFetch(registry, fleet);
   await steadyState(registry, fleet, seconds);
   await unchangedFetches(registry);
   reportLimit('peak memory, with the boot', 'MB', (await registry.usage()).peakMb, MAX_MB);
   await registry.stop();
-  peer.close();
-}
-
-async function untilFilled(registry: ServerProcess): Promise<void> {
-  while ((await registry.json<{ isFilling: boolean }>('/eureka-dashboard.json')).isFilling) await delay(200);
 }
 
 /** Nothing is encoded yet, so this is the longest work that a fetch can cause. */

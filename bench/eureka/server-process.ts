@@ -13,6 +13,7 @@ const CONNECTIONS = 256;
 export const IS_PINNED = spawnSync(LAST_CORE[0], [...LAST_CORE.slice(1), 'true']).status === 0;
 
 export interface ServerProcess {
+  readonly origin: string;
   /** Resolves once the whole body has arrived, and rejects for any status but 2xx. */
   call(method: string, path: string, body?: string, accept?: string): Promise<void>;
   json<T>(path: string): Promise<T>;
@@ -31,8 +32,10 @@ export async function startServer(entry: string, ...args: string[]): Promise<Ser
   const [program = '', ...rest] = IS_PINNED ? [...LAST_CORE, ...node] : node;
   const env = { ...process.env, NEST_CLOUD_KUBERNETES_ENABLED: 'false' };
   const child = spawn(program, rest, { env, stdio: ['ignore', 'pipe', 'inherit', 'ipc'] });
-  const pool = new Pool(await originIn(child.stdout as Readable), { connections: CONNECTIONS });
+  const origin = await originIn(child.stdout as Readable);
+  const pool = new Pool(origin, { connections: CONNECTIONS });
   return {
+    origin,
     call: (...args) => call(pool, ...args),
     json: async <T>(path: string) => (await (await pool.request({ method: 'GET', path })).body.json()) as T,
     usage: async () => {

@@ -1,10 +1,12 @@
-import type { Server } from 'node:net';
+import { promisify } from 'node:util';
+import { type handleUnaryCall, Server, ServerCredentials } from '@grpc/grpc-js';
 import { Controller } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { MessagePattern, Transport } from '@nestjs/microservices';
 import { freePort } from '../../test/support/free-port.js';
+import { ECHO } from './grpc.js';
 
-// Three Nest microservices in a process of their own, so that their CPU time is not the client's.
+// Three pods of each kind in a process of their own, so that their CPU time is not the client's.
 @Controller()
 class EchoController {
   @MessagePattern('echo')
@@ -14,15 +16,27 @@ class EchoController {
 }
 class EchoModule {}
 
-const addresses = [];
-for (let pod = 0; pod < 3; pod++) {
+async function serveTcp(): Promise<number> {
   const options = { host: '127.0.0.1', port: await freePort() };
   const app = await NestFactory.createMicroservice(
     { module: EchoModule, controllers: [EchoController] },
     { transport: Transport.TCP, options, logger: false },
   );
   await app.listen();
-  addresses.push(app.unwrap<Server>().address());
+  return options.port;
 }
-process.send?.(addresses);
+
+function serveGrpc(): Promise<number> {
+  const server = new Server();
+  const echo: handleUnaryCall<Buffer, Buffer> = ({ request }, answer) => answer(null, request);
+  server.addService({ echo: ECHO }, { echo });
+  return promisify(server.bindAsync.bind(server))('127.0.0.1:0', ServerCredentials.createInsecure());
+}
+
+const ports = { tcp: [] as number[], grpc: [] as number[] };
+for (let pod = 0; pod < 3; pod++) {
+  ports.tcp.push(await serveTcp());
+  ports.grpc.push(await serveGrpc());
+}
+process.send?.(ports);
 process.on('disconnect', () => process.exit());
