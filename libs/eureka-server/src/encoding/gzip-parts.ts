@@ -24,7 +24,8 @@ export function gzipPart(bytes: Buffer): GzipPart {
   return { deflated, length: bytes.length, crc: crc32(bytes), shift: power(ONE >>> 8, bytes.length) };
 }
 
-export function joinGzip(parts: readonly GzipPart[]): Buffer {
+/** The pieces that, one after the other, are the gzip member. */
+export function gzipPieces(parts: readonly GzipPart[]): Uint8Array[] {
   let crc = 0;
   let length = 0;
   for (const part of parts) {
@@ -34,7 +35,7 @@ export function joinGzip(parts: readonly GzipPart[]): Buffer {
   const trailer = Buffer.alloc(8);
   trailer.writeUInt32LE(crc >>> 0);
   trailer.writeUInt32LE(length >>> 0, 4);
-  return Buffer.concat([HEADER, ...parts.map(({ deflated }) => deflated), EMPTY_FINAL_BLOCK, trailer]);
+  return [HEADER, ...parts.map(({ deflated }) => deflated), EMPTY_FINAL_BLOCK, trailer];
 }
 
 function multiply(a: number, b: number): number {

@@ -1,6 +1,6 @@
 import { type Format, type Frame, instanceFields, TimeSlice } from 'nest-cloud-kubernetes/eureka/internal';
 import type { Page } from '../registry/instance-list.js';
-import { type GzipPart, gzipPart, joinGzip } from './gzip-parts.js';
+import { type GzipPart, gzipPart, gzipPieces } from './gzip-parts.js';
 
 /** How a reader wants a list. */
 export interface Variant {
@@ -10,10 +10,15 @@ export interface Variant {
 }
 
 /** A body in pieces, which successive versions of a list share. */
-export type Body = readonly Buffer[];
+export type Body = readonly Uint8Array[];
 
-// A plain body above this is sent in its pieces, instead of being copied into one.
-const MAX_JOINED_PAGES = 4;
+export function lengthOf(body: Body): number {
+  return body.reduce((sum, piece) => sum + piece.length, 0);
+}
+
+// A larger body is sent in its pieces. Copying megabytes for each version would bring on a full garbage collection
+// every few seconds.
+const MAX_JOINED_BYTES = 512 * 1024;
 
 interface Encoded<Part> {
   /** What came before the page decides how it starts. */
@@ -30,9 +35,10 @@ export class ListEncoder {
   constructor(readonly variant: Variant) {}
 
   async encode(pages: readonly Page[], frame: Frame): Promise<Body> {
-    if (this.variant.gzip) return [joinGzip(await this.#parts(pages, frame, this.#zipped, gzipPart))];
-    const parts = await this.#parts(pages, frame, this.#plain, (bytes) => bytes);
-    return pages.length > MAX_JOINED_PAGES ? parts : [Buffer.concat(parts)];
+    const pieces = this.variant.gzip
+      ? gzipPieces(await this.#parts(pages, frame, this.#zipped, gzipPart))
+      : await this.#parts(pages, frame, this.#plain, (bytes) => bytes);
+    return lengthOf(pieces) > MAX_JOINED_BYTES ? pieces : [Buffer.concat(pieces)];
   }
 
   async #parts<Part>(

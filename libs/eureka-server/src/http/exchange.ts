@@ -1,5 +1,4 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import { pipeline, Readable } from 'node:stream';
 import { MIMEType, TextDecoder } from 'node:util';
 import { NestCloudError } from 'nest-cloud-kubernetes/core';
 import {
@@ -10,10 +9,10 @@ import {
   parseJson,
   parseXml,
   readBody,
-  TimeSlice,
   XML_FORMAT,
 } from 'nest-cloud-kubernetes/eureka/internal';
-import type { Body, Variant } from '../encoding/list-encoder.js';
+import { type Body, lengthOf, type Variant } from '../encoding/list-encoder.js';
+import { sendPieces } from './send-pieces.js';
 
 export const REPLICATION_HEADER = 'x-netflix-discovery-replication';
 
@@ -76,13 +75,12 @@ export class Exchange {
   sendList(body: Body, { format, gzip }: Variant): void {
     this.response.writeHead(200, {
       'content-type': format.contentType,
-      'content-length': body.reduce((sum, part) => sum + part.length, 0),
+      'content-length': lengthOf(body),
       vary: 'Accept, Accept-Encoding, X-Eureka-Accept',
       ...(gzip && { 'content-encoding': 'gzip' }),
     });
     if (body.length === 1) this.response.end(body[0]);
-    // A reader who leaves early is no fault of ours.
-    else pipeline(Readable.from(inTurns(body)), this.response, () => {});
+    else sendPieces(this.response, body).catch(() => this.response.destroy());
   }
 }
 
@@ -96,13 +94,4 @@ function bodyFormatOf(contentType: string, types: readonly BodyType[]): { type: 
   }
   const allowed = types.map((name) => `application/${name}`).join(' or ');
   throw new NestCloudError('EUREKA_MEDIA_TYPE', `Content-Type must be ${allowed}, in a known charset`);
-}
-
-/** A fast reader never makes the socket wait, so without this nothing else would get a turn. */
-async function* inTurns(body: Body): AsyncGenerator<Buffer> {
-  const slice = new TimeSlice();
-  for (const part of body) {
-    if (slice.isSpent) await slice.next();
-    yield part;
-  }
 }
