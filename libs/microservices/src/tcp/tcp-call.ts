@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import type { ReadPacket, WritePacket } from '@nestjs/microservices';
 import { messageOf } from 'nest-cloud-kubernetes/core/internal';
 import {
@@ -46,7 +47,12 @@ export class TcpCall implements Passenger {
 
   onOpen({ wire, socket }: PodConnection): void {
     const { packet, isEvent } = this.message;
-    if (isEvent) return void this.#emit(wire.dispatchEvent(packet));
+    if (isEvent) {
+      // Its sender may exit as soon as it is told of the write.
+      socket.uncork();
+      return void this.#emit(wire.dispatchEvent(packet));
+    }
+    corkForThisTick(socket);
     // What Nest reports before `publish` has returned is a packet that it could not serialise.
     this.#forget = wire.publish(packet, (reply) => (this.#forget ? this.#receive(reply) : this.#refuse(reply.err)));
     this.#bytesReadAtSending = socket.bytesRead;
@@ -135,4 +141,11 @@ export class TcpCall implements Passenger {
     this.#call.settle(outcome);
     if (last) this.message.onReply(last);
   }
+}
+
+/** The messages of one tick then share a system call, which is most of what a message costs. */
+function corkForThisTick(socket: Socket): void {
+  if (socket.writableCorked > 0) return;
+  socket.cork();
+  process.nextTick(() => socket.uncork());
 }
