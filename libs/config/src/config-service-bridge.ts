@@ -18,8 +18,9 @@ export function readThrough(service: ConfigServiceLike, environment: LayeredEnvi
   const ask = (key: string): unknown => {
     const own = ownGet(key);
     const origin = environment.origin(key);
-    // It reads variables itself, and may have validated and converted them.
-    const isOnlyVariable = origin?.source.startsWith('variable ') && origin.overrides.length === 0;
+    // It reads variables itself, and may have validated and converted them. It does not look into APPLICATION_JSON,
+    // which is the only variable that counts as a Secret.
+    const isOnlyVariable = origin?.source.startsWith('variable ') && !origin.secret && origin.overrides.length === 0;
     return isOnlyVariable && own !== undefined ? undefined : environment.getLike(key, own);
   };
 

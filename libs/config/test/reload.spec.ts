@@ -320,6 +320,21 @@ test('ConfigService takes a name in capitals to the letter, and keeps a value th
   ]);
 });
 
+test('APPLICATION_JSON lies over what ConfigService has loaded', async () => {
+  const load = [() => ({ web: { port: 1 } })];
+  const imports = [withEnvironment(ConfigModule.forRoot({ isGlobal: true, ignoreEnvFile: true, load }))];
+  const { app } = await configure(undefined, {}, { imports, env: { NEST_APPLICATION_JSON: '{"web": {"port": 2}}' } });
+  expect(['web', 'web.port'].map((key) => app.get(ConfigService).get(key))).toEqual([{ port: 2 }, 2]);
+});
+
+test('an empty map under a prefix hides nothing of a lower source', async () => {
+  const api = await startApi();
+  api.setConfigMap('app', { 'application.yaml': 'labels: {}' });
+  const files = { 'application.yaml': 'shop.labels.team: a' };
+  const { environment } = await configure(api, { sources: [{ name: 'app', prefix: 'shop' }] }, { files });
+  expect(environment.get('shop', z.unknown())).toEqual({ labels: { team: 'a' } });
+});
+
 test('a refresh after the app has closed fails at once', async () => {
   const { app, environment } = await running({ timeout: '1s' });
   await app.close();

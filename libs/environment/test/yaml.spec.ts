@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import * as v from 'valibot';
 import { z } from 'zod';
 import { parseDocuments } from '../src/formats/documents.js';
 import { environmentOf, fromYaml } from './support.js';
@@ -44,6 +45,14 @@ test('an empty map is an entry or an item all the same', async () => {
   const entry = z.object({ x: z.number().default(7) });
   expect(environment.get('tenants', z.record(z.string(), entry))).toEqual({ acme: { x: 7 }, b: { x: 1 } });
   expect(environment.get('items', z.array(entry))).toEqual([{ x: 1 }, { x: 7 }]);
+});
+
+test('an empty map, as Helm writes for no overrides, hides nothing of a lower layer', async () => {
+  const environment = await fromYaml('db: { host: h }\n---\ndb: {}\nlabels: {}');
+  const db = z.object({ host: z.string() });
+  for (const schema of [db.nullable(), db.or(z.string()), z.unknown(), v.record(v.string(), v.string())])
+    expect(environment.get('db', schema)).toEqual({ host: 'h' });
+  expect(environment.get('labels', z.unknown())).toEqual({});
 });
 
 test.each(['// why\n{ "a": 1 }', '{\n  // why\n  "a": 1\n}', '{ "a": 1 /* why */ }'])(

@@ -50,7 +50,7 @@ export class KeyLayers {
       properties:
         prefix.length === 0
           ? properties
-          : properties.map(({ path, value, line }) => property([...prefix, ...path], value, line)),
+          : properties.map((each) => ({ ...each, ...property([...prefix, ...each.path], each.value, each.line) })),
     }));
   }
 

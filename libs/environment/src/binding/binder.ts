@@ -66,6 +66,8 @@ export class Binder {
         found === this.leaves.length + this.problems.length && usable.every((cursor) => cursor.isVariable);
       return isUnset ? undefined : group;
     }
+    if (top.entry?.property.isEmptyMap && (shape.open || shape.wants('object')))
+      return this.#object(shape, usable, path);
     // `group:` with nothing under it is an empty text, which must not hide the group's keys in other layers.
     const isBlank = top.entry ? top.entry.property.value === '' && !shape.wantsText : top.option === '';
     if (!isBlank || !shape.wants('object') || shape.wants('array')) return this.#scalar(shape, top, usable, path);

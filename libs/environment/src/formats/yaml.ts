@@ -24,7 +24,7 @@ function flatten({ content, line }: Tree, key: Key, into: Property[], source: So
   if (key.path.length > LIMITS.keyParts) throw tooDeep(source, line);
   if (typeof content === 'string') return void into.push(propertyAt(key, content, line));
   // An empty map is there all the same: it may be an item of a list, or an entry whose members all have defaults.
-  if (content.size === 0 && key.path.length > 0) into.push(propertyAt(key, '', line));
+  if (content.size === 0 && key.path.length > 0) into.push({ ...propertyAt(key, '', line), isEmptyMap: true });
   for (const [name, child] of content) {
     flatten(child, keyBelow(key, typeof name === 'number' ? [name] : parseKey(name)), into, source);
   }

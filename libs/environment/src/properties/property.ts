@@ -5,6 +5,8 @@ export interface Property extends Key {
   readonly line?: number | undefined;
   /** A variable's name. Its `_` may stand for a dot or for a dash, so `path` may have more parts than the key. */
   readonly variable?: string;
+  /** Written as `{}`. Its value is the empty text, but it is a group wherever one will do. */
+  readonly isEmptyMap?: boolean;
 }
 
 /** One layer of the environment: a document, a set of plain keys, the variables or the arguments. */
