@@ -79,7 +79,9 @@ export class Exchange {
       vary: 'Accept, Accept-Encoding, X-Eureka-Accept',
       ...(gzip && { 'content-encoding': 'gzip' }),
     });
-    if (body.length === 1) this.response.end(body[0]);
+    // In HTTP/2 a write in answer to HEAD fails, and a response that is then never ended never closes.
+    if (this.request.method === 'HEAD') this.response.end();
+    else if (body.length === 1) this.response.end(body[0]);
     else sendPieces(this.response, body).catch(() => this.response.destroy());
   }
 }
