@@ -117,7 +117,8 @@ describe.each([
       /^(?!cli|pages)[a-z-]+$/.test(entry),
     )) {
       const loaded = JSON.parse(await run(app, ['node', 'src/loaded-packages.mjs', `nest-cloud-kubernetes/${lib}`]));
-      expect(loaded).toContain('.');
+      // Our own files show that the hook saw anything at all.
+      expect(loaded).toContain('..');
       const foreign = Object.entries(users).filter(
         ([dependency, libs]) => loaded.includes(dependency) && !libs.includes(lib),
       );
