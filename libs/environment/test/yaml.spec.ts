@@ -35,6 +35,9 @@ test.each([
   ['a: 1\npassword: !!hunter2', /line 2: a value that starts with "!" needs quotes\.$/],
   ['a: 1\npassword: !hunter2!x', /line 2: this is not valid YAML \(a value that starts with "!" needs quotes\)/],
   ['a: 1\ncolour: \u001B[31m', /line 2: .*control character/],
+  ['a: 1\nname: @project.name@', /line 2: .*starts with @/],
+  ['log:\n  pattern: %d %m', /line 2: .*starts with @, %/],
+  ['server:\n  port:\u00A08080', /line 2: a no-break space/],
   ['a: [1,\nb: 2', /line 2: .*still open/],
 ])('%j is refused', async (text, message) => {
   await expect(fromYaml(text)).rejects.toThrow(message);

@@ -28,11 +28,7 @@ export function readEvents(source: SourceText, dialect: Dialect): ParsedText {
     if (error.reason.startsWith('nesting exceeded')) throw tooDeep(source, line);
     const remedy =
       dialect === 'json' ? 'Check its commas and quotes, and remove any comments' : 'Check its indentation and quotes';
-    throw syntaxError(
-      source,
-      line,
-      `this is not valid ${dialect.toUpperCase()} (${explain(error.reason)}). ${remedy}.`,
-    );
+    throw syntaxError(source, line, `this is not valid ${dialect.toUpperCase()} (${explain(error)}). ${remedy}.`);
   }
 }
 
@@ -61,6 +57,8 @@ function parse(text: string): ParsedText {
   return { text, events: parseEvents(text, { maxDepth: 2 * LIMITS.keyParts }) };
 }
 
-function explain(reason: string): string {
+function explain({ reason, mark }: YAMLException): string {
+  // Maven's `@name@`, or a log pattern.
+  if (/[@%`]/.test(mark?.buffer.charAt(mark.position) ?? '')) return 'a value that starts with @, % or ` needs quotes';
   return PLAINER_REASONS.find(([pattern]) => pattern.test(reason))?.[1] ?? reason;
 }

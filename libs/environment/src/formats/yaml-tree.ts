@@ -22,6 +22,8 @@ export interface Tree {
 type NodeEvent = ScalarEvent | MappingEvent | SequenceEvent | AliasEvent;
 
 const NULL = /^(|~|null|Null|NULL)$/;
+// To YAML this is no key or item, but the text of the key above it.
+const MISTYPED_ENTRY = /^(-|[\w.-]+:)\u00A0/;
 const STANDARD_TAG = /^!!(str|int|float|bool|null|timestamp|binary|map|seq|set|omap)$/;
 const JSON_LITERAL = /^(true|false|null|-?\d+(\.\d*)?([eE][-+]?\d+)?)$/;
 
@@ -111,7 +113,14 @@ export class TreeReader {
 
   #value(scalar: ScalarEvent): string {
     const text = this.#text(scalar);
-    return scalar.style === SCALAR_STYLE.PLAIN && scalar.tagStart < 0 && NULL.test(text) ? '' : text;
+    if (scalar.style !== SCALAR_STYLE.PLAIN) return text;
+    if (MISTYPED_ENTRY.test(text))
+      throw syntaxError(
+        this.source,
+        this.#line,
+        'a no-break space follows ":" or "-". Use an ordinary space, or quote the text.',
+      );
+    return scalar.tagStart < 0 && NULL.test(text) ? '' : text;
   }
 
   #text(scalar: ScalarEvent): string {
