@@ -21,10 +21,13 @@ export async function measureChanges(
   const arrivals = { ours: 0, raw: 0 };
   const before = new Set(await discovery.getInstances(service));
   discovery.watch(service).subscribe(() => (arrivals.ours = performance.now()));
-  await api.watch(
-    `endpointslices?watch=true&fieldSelector=metadata.name=${service}-0`,
-    () => (arrivals.raw = performance.now()),
-  );
+  const edited = `endpointslices?fieldSelector=metadata.name=${service}-0`;
+  const { metadata } = await api.send<{ metadata: { resourceVersion: string } }>('GET', edited);
+  let lastEvent: unknown;
+  await api.watch(`${edited}&watch=true&resourceVersion=${metadata.resourceVersion}`, (event) => {
+    arrivals.raw = performance.now();
+    lastEvent = event;
+  });
   await delay(500);
 
   const samples = { ours: [] as number[], raw: [] as number[] };
@@ -33,6 +36,9 @@ export async function measureChanges(
     await api.send('PUT', `endpointslices/${service}-0`, { ...all[0], endpoints: all[0]?.endpoints.slice(edit % 2) });
     do await delay(30);
     while (Math.min(arrivals.ours, arrivals.raw) < sentAt && performance.now() - sentAt < 10_000);
+    if (arrivals.ours < sentAt) throw new Error('An edit did not reach `watch`.');
+    if (arrivals.raw < sentAt)
+      throw new Error(`The raw watch stopped, after ${JSON.stringify(lastEvent)?.slice(0, 300)}`);
     samples.ours.push(arrivals.ours - sentAt);
     samples.raw.push(arrivals.raw - sentAt);
   }
