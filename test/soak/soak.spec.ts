@@ -4,11 +4,12 @@ import { apiServer, deployFixture, describePods, type PodSummary, useNamespace }
 import { hadOneLeaderAtATime, startWitness } from '../cluster/support/witness.js';
 import { afterTest } from '../support/app.js';
 import { eventually } from '../support/eventually.js';
+import { weighHeap } from './heap.js';
 
 const SOAK_MS = Number(process.env.SOAK_MINUTES ?? 10) * 60_000;
 const WARM_UP_MS = 30_000;
-// V8's own tables still grow a little after the warm-up. A leak of 12 bytes a call would exceed this.
-const HEAP_ALLOWANCE_MB = 1;
+// V8's own tables still grow a little after the warm-up. A leak of 6 bytes a call would exceed this.
+const HEAP_ALLOWANCE_MB = 0.5;
 const READ = ['get', 'list', 'watch'];
 const say = (line: string) => process.stdout.write(`${line}\n`);
 
@@ -50,7 +51,6 @@ describePods('a soak', () => {
       program: 'soak-caller',
       readinessPath,
       rules: [{ resources: ['services', 'endpointslices', 'configmaps'], verbs: READ }],
-      customize: ({ spec }) => spec.template.spec.containers[0].command.splice(1, 0, '--expose-gc'),
     });
     return caller;
   }
@@ -59,7 +59,7 @@ describePods('a soak', () => {
   async function atRest(caller: PodSummary) {
     await ask(caller, '/stop', 'POST');
     await delay(10_000);
-    return ask(caller, '/vitals');
+    return { ...(await ask(caller, '/vitals')), ...weighHeap(await ask(caller, '/heap')) };
   }
 
   function faults(caller: PodSummary, leader: () => string): Record<string, () => Promise<unknown>> {
