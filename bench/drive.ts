@@ -10,3 +10,11 @@ export async function drive(
   };
   await Promise.all(Array.from({ length: concurrency }, caller));
 }
+
+/** This process's microseconds of CPU for each of the calls that `drive` makes. */
+export async function cpuUsPerCall(...[calls, concurrency, call]: Parameters<typeof drive>): Promise<number> {
+  const before = process.cpuUsage();
+  await drive(calls, concurrency, call);
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / calls;
+}

@@ -3,7 +3,7 @@ import { selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
 import { median, progress, report } from '../report.js';
 import { type Contender, type Contenders, contendersFor } from './contenders.js';
 import { type Answer, type PodSpec, withPods } from './pods.js';
-import { drive } from '../drive.js';
+import { cpuUsPerCall, drive } from '../drive.js';
 
 // The caller's CPU for one JSON call, through each way in, beside what users would call without the balancer.
 
@@ -55,10 +55,8 @@ async function measure(contenders: Contenders, scenario: Scenario): Promise<Map<
       if (items.length !== (scenario.pod?.items ?? 1)) throw new Error(`${name} gave a wrong answer.`);
       // Connections may have closed while the others had their turns.
       await drive(Math.ceil(calls / 4), scenario.concurrency, call);
-      const before = process.cpuUsage();
-      await drive(calls, scenario.concurrency, call);
-      const { user, system } = process.cpuUsage(before);
-      if (round > 0) rounds.get(name)?.push((user + system) / calls);
+      const cpuUs = await cpuUsPerCall(calls, scenario.concurrency, call);
+      if (round > 0) rounds.get(name)?.push(cpuUs);
     }
   }
   return rounds;

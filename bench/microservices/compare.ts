@@ -1,4 +1,4 @@
-import { drive } from '../drive.js';
+import { cpuUsPerCall } from '../drive.js';
 import { median, progress, report } from '../report.js';
 
 type Call = (nth: number) => Promise<unknown>;
@@ -19,13 +19,7 @@ const ROUNDS = SMOKE ? 1 : 7;
 export async function compareCalls({ name, ours, peer, theirs, calls }: Pair): Promise<void> {
   for (const callers of [1, 32]) {
     progress(`${name}, ${callers} in flight`);
-    const cpuUs = async (call: Call): Promise<number> => {
-      const count = SMOKE ? 96 : calls;
-      const before = process.cpuUsage();
-      await drive(count, callers, call);
-      const { user, system } = process.cpuUsage(before);
-      return (user + system) / count;
-    };
+    const cpuUs = (call: Call): Promise<number> => cpuUsPerCall(SMOKE ? 96 : calls, callers, call);
     const rounds = [];
     for (let round = 0; round <= ROUNDS; round++) rounds.push({ ours: await cpuUs(ours), theirs: await cpuUs(theirs) });
     const warm = rounds.slice(1);

@@ -6,7 +6,7 @@ export { PlatformBackends, RegistryBackends } from './discovery/discovery-backen
 export { CLOSED } from './discovery/lookup.js';
 export { hostAndPort } from './discovery/service-instance.js';
 export { isServiceId, isUnderSvc, withoutOtherDomain } from './discovery/service-name.js';
-export { isVacant } from './discovery/service-state.js';
+export { isVacant, isVacantOrWrongPort } from './discovery/service-state.js';
 export { messageOf, quote } from './errors.js';
 export { guarded } from './guarded-observable.js';
 export { type Cached, IdleCache } from './idle-cache.js';

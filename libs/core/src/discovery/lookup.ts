@@ -4,7 +4,7 @@ import type { Cached } from '../idle-cache.js';
 import type { DiscoveryBackend } from './discovery-backend.js';
 import { FirstWithInstances, type StateListener } from './first-with-instances.js';
 import type { ServiceInstance } from './service-instance.js';
-import { absent, isVacant, type ServiceQuery, type ServiceState } from './service-state.js';
+import { absent, isVacantOrWrongPort, type ServiceQuery, type ServiceState } from './service-state.js';
 
 const CLOSED_MESSAGE = 'The application has closed, and discovery with it.';
 export const CLOSED: ServiceState = absent(
@@ -33,8 +33,7 @@ export class Lookup implements Cached, StateListener {
   }
 
   get vacant(): boolean {
-    // A port may come from a request just as a name may.
-    return isVacant(this.state) || this.state?.absence?.reason === 'no-such-port';
+    return isVacantOrWrongPort(this.state);
   }
 
   /** Replaces the backends. The state stays until the new ones give theirs. */

@@ -58,3 +58,8 @@ export function isVacant(state: ServiceState | undefined): boolean {
   const reason = state?.absence?.reason;
   return reason === 'unknown-service' || reason === 'switched-off' || reason === 'lookup-failed';
 }
+
+/** Whether the name or the port may be made up: a port can come from a request just as a name can. */
+export function isVacantOrWrongPort(state: ServiceState | undefined): boolean {
+  return isVacant(state) || state?.absence?.reason === 'no-such-port';
+}

@@ -4,7 +4,7 @@ import { CredentialCache } from '../connection/credential-cache.js';
 import type { ClientSettings } from '../settings.js';
 import { orAbort, type Response } from '../transport/exchange.js';
 import { Transport } from '../transport/transport.js';
-import { KubernetesApiError, loginPending, malformed, type Status, unreachable } from './api-error.js';
+import { closedError, KubernetesApiError, loginPending, malformed, type Status, unreachable } from './api-error.js';
 import { type Access, pathOf, type Verb } from './resources.js';
 
 export interface ApiCall {
@@ -93,7 +93,7 @@ export class ApiClient {
 
   close(): void {
     this.#closed = true;
-    for (const control of this.#underWay) control.abort(new NestCloudError('CLOSED', 'the application closed'));
+    for (const control of this.#underWay) control.abort(closedError());
     this.#credentials.close();
     this.#transport.close();
   }

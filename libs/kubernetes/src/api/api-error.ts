@@ -32,6 +32,10 @@ export function unreachable(url: URL, cause: unknown): NestCloudError {
   return new NestCloudError('KUBERNETES_UNREACHABLE', message, { cause });
 }
 
+export function closedError(): NestCloudError {
+  return new NestCloudError('CLOSED', 'the application closed');
+}
+
 export function loginPending(waitedMs: number): NestCloudError {
   return new NestCloudError(
     'KUBERNETES_LOGIN_PENDING',

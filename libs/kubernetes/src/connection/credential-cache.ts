@@ -1,4 +1,5 @@
 import { NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { closedError } from '../api/api-error.js';
 import { orAbort } from '../transport/exchange.js';
 import { type Connection, type Credentials, hasExpired } from './connection.js';
 import { noCredentials } from './login-plugin.js';
@@ -74,10 +75,6 @@ export class CredentialCache {
   get #unexpired(): Credentials | undefined {
     return this.#current && !hasExpired(this.#current) ? this.#current : undefined;
   }
-}
-
-function closedError(): NestCloudError {
-  return new NestCloudError('CLOSED', 'the application closed');
 }
 
 /** Node's own complaint about a header would quote it. */

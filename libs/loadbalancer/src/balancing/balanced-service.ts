@@ -3,6 +3,7 @@ import {
   type Absence,
   type Cached,
   isVacant,
+  isVacantOrWrongPort,
   type Log,
   quote,
   type ServiceQuery,
@@ -62,9 +63,8 @@ export class BalancedService implements Cached, EjectionListener {
     return isVacant(this.state);
   }
 
-  /** A port may come from a request just as a name may. */
   get vacant(): boolean {
-    return this.nameIsVacant || this.state?.absence?.reason === 'no-such-port';
+    return isVacantOrWrongPort(this.state);
   }
 
   /** Whether `pick` can give its verdict now. */
