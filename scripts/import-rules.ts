@@ -6,7 +6,9 @@ const ARROWS: Readonly<Record<string, readonly string[]>> = {
   core: [],
   pages: ['core'],
   testing: ['core'],
-  environment: ['core'],
+  runtime: ['core'],
+  environment: ['runtime'],
+  shutdown: ['environment'],
   profile: ['environment'],
   kubernetes: ['environment'],
   loadbalancer: ['environment'],
@@ -14,7 +16,8 @@ const ARROWS: Readonly<Record<string, readonly string[]>> = {
   config: ['kubernetes'],
   discovery: ['kubernetes'],
   leader: ['kubernetes'],
-  health: ['kubernetes', 'pages'],
+  management: ['kubernetes', 'pages'],
+  health: ['management', 'shutdown'],
   http: ['loadbalancer'],
   microservices: ['loadbalancer'],
   'eureka-server': ['eureka', 'pages'],
@@ -22,7 +25,15 @@ const ARROWS: Readonly<Record<string, readonly string[]>> = {
 
 /** It stands on all the others, so none of them may import it. */
 const COMMAND_LINE = 'cli';
-const KNOWS_NEST = /[.-](module|controller|decorator)s?\.ts$/;
+/** Wiring: what declares a module, a controller or a decorator, all of `runtime/nest`, and these by name. */
+const KNOWS_NEST = /\.(module|controller|decorator)\.ts$|^libs\/runtime\/src\/nest\//;
+const OTHER_WIRING: readonly string[] = [
+  'cli/src/app/inspect-modules.ts',
+  'cli/src/app/root-module.ts',
+  'health/src/providers.ts',
+  'management/src/mount-controller.ts',
+  'shutdown/src/graceful-shutdown.ts',
+].map((path) => `libs/${path}`);
 const SUBPATH = /^nest-cloud-kubernetes\/([^/]+)(\/internal)?$/;
 
 /** What is wrong with the imports of one file, whose path is like `libs/core/src/live.ts`. */
@@ -30,7 +41,7 @@ export function importProblems(path: string, source: string): string[] {
   const [, lib = ''] = path.split('/');
   if (lib !== COMMAND_LINE && !ARROWS[lib]) return [`${path}: add the lib ${lib} to scripts/import-rules.ts`];
   const problems = importsOf(source).flatMap((specifier) => wrongDirection(path, lib, specifier) ?? []);
-  if (!KNOWS_NEST.test(path)) {
+  if (!KNOWS_NEST.test(path) && !OTHER_WIRING.includes(path)) {
     // Types may come from anywhere: they are gone at run time.
     const { outputText } = ts.transpileModule(source, { compilerOptions: { module: ts.ModuleKind.ESNext } });
     const nest = importsOf(outputText).filter((specifier) => specifier.startsWith('@nestjs/'));

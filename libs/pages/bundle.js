@@ -6,7 +6,7 @@ import { build } from 'rolldown';
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
-export const DASHBOARDS = ['health', 'eureka-server'].map((lib) => ({
+export const DASHBOARDS = ['management', 'eureka-server'].map((lib) => ({
   entry: pathOf(`../${lib}/src/dashboard/browser/main.ts`),
   target: pathOf(`../${lib}/src/dashboard/script.ts`),
 }));

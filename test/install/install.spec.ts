@@ -114,7 +114,7 @@ describe.each([
       '@kubernetes/client-node': [] as string[],
     };
     for (const lib of readdirSync(join(app, 'node_modules/nest-cloud-kubernetes/dist/esm')).filter((entry) =>
-      /^(?!cli|pages)[a-z-]+$/.test(entry),
+      /^(?!cli|pages|runtime|management)[a-z-]+$/.test(entry),
     )) {
       const loaded = JSON.parse(await run(app, ['node', 'src/loaded-packages.mjs', `nest-cloud-kubernetes/${lib}`]));
       // Our own files show that the hook saw anything at all.

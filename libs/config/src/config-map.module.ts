@@ -1,13 +1,12 @@
 import { type DynamicModule, Logger, Module } from '@nestjs/common';
 import {
-  type AsyncOptions,
   BootEnvironment,
-  configurableModule,
   EnvironmentModule,
   type EnvironmentOptions,
   ExternalSources,
   LayeredEnvironment,
 } from 'nest-cloud-kubernetes/environment/internal';
+import { type AsyncOptions, configurableModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { Cluster, ClusterModule } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { Reloader } from './reload/reloader.js';
 import type { ConfigSourceOptions } from './settings.js';

@@ -1,6 +1,7 @@
 import { Inject, Logger, Module, type OnApplicationShutdown } from '@nestjs/common';
 import { PlatformBackends } from 'nest-cloud-kubernetes/core/internal';
-import { configurableModule, Environment } from 'nest-cloud-kubernetes/environment/internal';
+import { Environment } from 'nest-cloud-kubernetes/environment/internal';
+import { configurableModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { Cluster, ClusterModule, Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { ConfiguredBackends } from './configured-backends.js';
 import type { DiscoveryOptions } from './settings.js';

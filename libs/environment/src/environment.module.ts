@@ -7,7 +7,7 @@ import {
   type OnApplicationShutdown,
   type Provider,
 } from '@nestjs/common';
-import { CoreModule } from 'nest-cloud-kubernetes/core/internal';
+import { CoreModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { BootEnvironment } from './boot-environment.js';
 import type { ConfigDefinition } from './define-config.js';
 import { Environment } from './environment.js';

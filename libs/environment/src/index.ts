@@ -1,5 +1,5 @@
 export { parseSize } from './binding/size.js';
-export type { AsyncOptions } from './configurable.module.js';
+export type { AsyncOptions } from 'nest-cloud-kubernetes/runtime/internal';
 export { type ConfigDefinition, defineConfig, type LiveConfig } from './define-config.js';
 export { Environment, type EnvironmentStatus } from './environment.js';
 export { EnvironmentModule, type EnvironmentOptions } from './environment.module.js';

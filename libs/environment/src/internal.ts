@@ -2,7 +2,6 @@
 export * from './index.js';
 export { readBoolean } from './binding/convert.js';
 export { BootEnvironment } from './boot-environment.js';
-export { configurableModule } from './configurable.module.js';
 export { SharedEnvironmentModule } from './environment.module.js';
 export { ExternalSources } from './external-sources.js';
 export { type Activation, activeDocuments, EXTENSIONS, splitFileName } from './formats/documents.js';

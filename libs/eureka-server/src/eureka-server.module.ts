@@ -1,8 +1,9 @@
 import type { Server } from 'node:http';
 import { Inject, Logger, Module, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import { Contributions, DiscoveryClient, forEachHttpServer, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
-import { configurableModule, Environment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
+import { Contributions, DiscoveryClient, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { configurableModule, forEachHttpServer } from 'nest-cloud-kubernetes/runtime/internal';
+import { Environment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
 import { eurekaClientSettings } from 'nest-cloud-kubernetes/eureka/internal';
 import { EurekaNode } from './eureka-node.js';
 import { FrontDoor } from './http/front-door.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect, constants, type OutgoingHttpHeaders } from 'node:http2';
 import { describe, expect, test } from '@jest/globals';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { gateOf } from 'nest-cloud-kubernetes/core/internal';
+import { gateOf } from 'nest-cloud-kubernetes/runtime/internal';
 import { selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
 import { afterTest } from '../../../test/support/app.js';
 import { instance, startRegistry } from '../../../test/support/eureka.js';

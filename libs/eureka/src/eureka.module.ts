@@ -10,7 +10,8 @@ import {
 } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { Availability, Contributions, RegistryBackends, ServiceRegistry } from 'nest-cloud-kubernetes/core/internal';
-import { configurableModule, Environment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
+import { Environment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
+import { configurableModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { EurekaClient } from './eureka-client.js';
 import type { Listener } from './registration/own-instance.js';
 import { eurekaClientSettings, eurekaInstanceSettings, type EurekaOptions } from './settings.js';

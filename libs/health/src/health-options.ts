@@ -1,5 +1,5 @@
 import type { HealthIndicatorFunction } from '@nestjs/terminus';
-import type { ManagementOptions } from './settings.js';
+import type { ManagementOptions } from 'nest-cloud-kubernetes/management/internal';
 
 /** The `management.*` settings in camel case, and what only code can give. */
 export interface HealthOptions extends ManagementOptions {

@@ -11,19 +11,26 @@ import {
 } from '@nestjs/common';
 import { ApplicationConfig, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
 import { TerminusModule } from '@nestjs/terminus';
-import { forEachHttpServer, Startup } from 'nest-cloud-kubernetes/core/internal';
-import { type AsyncOptions, configurableModule } from 'nest-cloud-kubernetes/environment/internal';
+import {
+  type AsyncOptions,
+  configurableModule,
+  forEachHttpServer,
+  Startup,
+} from 'nest-cloud-kubernetes/runtime/internal';
 import { ClusterModule } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { HealthIndicators } from './checks/health-indicators.js';
 import { HealthRegistry } from './checks/health-registry.js';
 import type { HealthOptions } from './health-options.js';
-import { healthProviders, OPTIONS } from './providers.module.js';
-import { interceptProbes } from './management/intercept-probes.js';
-import { ManagementServer } from './management/management-server.js';
-import { createController } from './management/management.controller.js';
-import { ensureExclusionList, mountController } from './management/mount-controller.js';
-import { Router } from './management/router.js';
-import { Subject } from './subject.js';
+import { healthProviders, OPTIONS } from './providers.js';
+import {
+  createController,
+  ensureExclusionList,
+  interceptProbes,
+  ManagementServer,
+  mountController,
+  Router,
+  Subject,
+} from 'nest-cloud-kubernetes/management/internal';
 
 const CONTROLLER = Symbol('ManagementController');
 

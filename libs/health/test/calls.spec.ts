@@ -7,7 +7,7 @@ import { LoadBalancer, LoadBalancerModule } from 'nest-cloud-kubernetes/loadbala
 import { EmbeddedApiServer } from 'nest-cloud-kubernetes/testing';
 import { afterTest } from '../../../test/support/app.js';
 import { eventually } from '../../../test/support/eventually.js';
-import { clientOf, exposing, gate, OWN_PORT, startWebApp } from './web-app.js';
+import { clientOf, exposing, gate, OWN_PORT, startWebApp } from '../../../test/support/web-app.js';
 
 /** The modules of a caller, in a cluster where each of these services has one pod that says hello. */
 async function callerOf(...services: string[]) {

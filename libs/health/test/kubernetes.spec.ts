@@ -2,8 +2,8 @@ import { expect, test } from '@jest/globals';
 import { Contributions, DiscoveryClient } from 'nest-cloud-kubernetes/core/internal';
 import { Environment } from 'nest-cloud-kubernetes/environment';
 import { eventually } from '../../../test/support/eventually.js';
-import { IN_A_VARIABLE, SECRET, startCluster, startInPod } from './in-a-pod.js';
-import { OWN_PORT, startWebApp } from './web-app.js';
+import { IN_A_VARIABLE, SECRET, startCluster, startInPod } from '../../../test/support/in-a-pod.js';
+import { OWN_PORT, startWebApp } from '../../../test/support/web-app.js';
 
 const SHOWING_VALUES = { endpoint: { env: { showValues: 'always' as const } } };
 

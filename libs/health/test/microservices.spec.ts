@@ -18,7 +18,7 @@ import { firstValueFrom, from, NEVER } from 'rxjs';
 import { afterTest, moduleOf, useProcess } from '../../../test/support/app.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { freePort } from '../../../test/support/free-port.js';
-import { clientOf, createWebApp, gate, OWN_PORT } from './web-app.js';
+import { clientOf, createWebApp, gate, OWN_PORT } from '../../../test/support/web-app.js';
 
 function work() {
   const events: string[] = [];

@@ -1,5 +1,5 @@
 import { expect, jest, test } from '@jest/globals';
-import { exposing, OWN_PORT, startWebApp } from './web-app.js';
+import { exposing, OWN_PORT, startWebApp } from '../../../test/support/web-app.js';
 
 for (const peer of ['prom-client', '@grpc/proto-loader']) {
   jest.unstable_mockModule(peer, () => {

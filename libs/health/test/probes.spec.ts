@@ -8,7 +8,15 @@ import { HealthIndicatorService, MemoryHealthIndicator } from '@nestjs/terminus'
 import { Availability, HealthIndicators, HealthModule, ManagementServer } from 'nest-cloud-kubernetes/health';
 import { afterTest, boot } from '../../../test/support/app.js';
 import { eventually } from '../../../test/support/eventually.js';
-import { ACTUATOR, ADAPTERS, clientOf, createWebApp, gate, OWN_PORT, startWebApp } from './web-app.js';
+import {
+  ACTUATOR,
+  ADAPTERS,
+  clientOf,
+  createWebApp,
+  gate,
+  OWN_PORT,
+  startWebApp,
+} from '../../../test/support/web-app.js';
 
 const PROBES = ['/health/liveness', '/health/readiness', '/health/startup'];
 const up = (key: string, details = {}) => ({ [key]: { status: 'up' as const, ...details } });

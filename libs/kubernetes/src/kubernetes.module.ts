@@ -1,9 +1,6 @@
 import { Global, Inject, Logger, Module, type OnApplicationShutdown } from '@nestjs/common';
-import {
-  BootEnvironment,
-  configurableModule,
-  SharedEnvironmentModule,
-} from 'nest-cloud-kubernetes/environment/internal';
+import { BootEnvironment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
+import { configurableModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { Cluster } from './cluster.js';
 import { KubernetesClient } from './kubernetes-client.js';
 import { Pod } from './pod.js';

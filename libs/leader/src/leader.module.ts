@@ -1,7 +1,8 @@
 import { Inject, Logger, Module, type OnModuleInit } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
 import { Contributions, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
-import { configurableModule, Environment, LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
+import { Environment, LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
+import { configurableModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { Cluster, ClusterModule, Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { contribute } from './contribute.js';
 import { createLeadership } from './create-leadership.js';

@@ -1,6 +1,7 @@
 import { Inject, Module, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
-import { Availability, startLastAndStopFirst } from 'nest-cloud-kubernetes/core/internal';
+import { Availability } from 'nest-cloud-kubernetes/core/internal';
+import { startLastAndStopFirst } from 'nest-cloud-kubernetes/runtime/internal';
 import { filter, firstValueFrom, startWith } from 'rxjs';
 import { ElectedLeadership } from './elected-leadership.js';
 import type { LeaderSettings } from './settings.js';

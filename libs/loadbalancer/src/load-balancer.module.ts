@@ -1,6 +1,7 @@
 import { Inject, Logger, Module, type OnApplicationShutdown } from '@nestjs/common';
 import { Contributions, DiscoveryClient, withoutRepeats } from 'nest-cloud-kubernetes/core/internal';
-import { configurableModule, Environment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
+import { Environment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
+import { configurableModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { Balancer } from './balancing/balancer.js';
 import { metricsOf, trafficOf } from './balancing/reports.js';
 import { HttpCalls } from './calls/contract.js';

@@ -1,7 +1,8 @@
 import type { Type } from '@nestjs/common';
 import { ModulesContainer, NestFactory } from '@nestjs/core';
 import { ConfigMapModule } from 'nest-cloud-kubernetes/config';
-import { CoreModule, messageOf, RegistryBackends, type ServiceQuery } from 'nest-cloud-kubernetes/core/internal';
+import { messageOf, RegistryBackends, type ServiceQuery } from 'nest-cloud-kubernetes/core/internal';
+import { CoreModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { DiscoveryModule } from 'nest-cloud-kubernetes/discovery';
 import { type Environment, EnvironmentModule } from 'nest-cloud-kubernetes/environment';
 import { HealthModule } from 'nest-cloud-kubernetes/health';

@@ -1,4 +1,5 @@
-import { CompositeDiscoveryClient, type ServiceQuery, type ServiceState } from 'nest-cloud-kubernetes/core/internal';
+import { type ServiceQuery, type ServiceState } from 'nest-cloud-kubernetes/core/internal';
+import { CompositeDiscoveryClient } from 'nest-cloud-kubernetes/runtime/internal';
 import { ConfiguredBackends } from 'nest-cloud-kubernetes/discovery/internal';
 import type { App } from '../app/app.js';
 import { discoverySettingsOf } from '../app/needs.js';

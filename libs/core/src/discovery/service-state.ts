@@ -1,4 +1,4 @@
-import type { NestCloudError } from '../errors.js';
+import { NestCloudError } from '../errors.js';
 import type { ServiceInstance } from './service-instance.js';
 
 export interface ServiceQuery {
@@ -63,3 +63,10 @@ export function isVacant(state: ServiceState | undefined): boolean {
 export function isVacantOrWrongPort(state: ServiceState | undefined): boolean {
   return isVacant(state) || state?.absence?.reason === 'no-such-port';
 }
+
+const CLOSED_MESSAGE = 'The application has closed, and discovery with it.';
+export const CLOSED: ServiceState = absent(
+  'lookup-failed',
+  CLOSED_MESSAGE,
+  new NestCloudError('CLOSED', CLOSED_MESSAGE),
+);

@@ -1,5 +1,5 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
-import { gateOf } from 'nest-cloud-kubernetes/core/internal';
+import { gateOf } from 'nest-cloud-kubernetes/runtime/internal';
 import { dashboardPages } from '../dashboard/dashboard.js';
 import type { EurekaNode } from '../eureka-node.js';
 import { Exchange } from './exchange.js';

@@ -1,4 +1,4 @@
-import type { Subject } from '../subject.js';
+import type { Subject } from 'nest-cloud-kubernetes/management/internal';
 import type { HealthIndicators } from './health-indicators.js';
 
 /**

@@ -6,11 +6,12 @@ import {
   NestCloudError,
   quote,
 } from 'nest-cloud-kubernetes/core/internal';
-import type { HealthSettings } from '../settings.js';
+import { type Eventually, whenKnown } from 'nest-cloud-kubernetes/management/internal';
+import type { HealthSettings } from 'nest-cloud-kubernetes/management/internal';
 import { HealthIndicators } from './health-indicators.js';
 import { Indicator } from './indicator.js';
 import { PROBES } from './probes.js';
-import { type Components, type Eventually, type Report, reportOf, whenKnown } from './report.js';
+import { type Components, type Report, reportOf } from './report.js';
 
 const NAME = /^[a-z\d][\w.-]*$/i;
 

@@ -1,5 +1,6 @@
 import { type Log, messageOf, quote } from 'nest-cloud-kubernetes/core/internal';
-import type { Component, Components, Eventually } from './report.js';
+import type { Eventually } from 'nest-cloud-kubernetes/management/internal';
+import type { Component, Components } from './report.js';
 
 const STATUSES: ReadonlySet<unknown> = new Set(['up', 'degraded', 'down']);
 

@@ -12,13 +12,6 @@ export interface Report {
   readonly components: Components;
 }
 
-/** Checks that need no I/O answer at once, which spares a probe its promises and timers. */
-export type Eventually<T> = T | Promise<T>;
-
-export function whenKnown<T, R>(value: Eventually<T>, next: (value: T) => R): Eventually<R> {
-  return value instanceof Promise ? value.then(next) : next(value);
-}
-
 export function passes({ status }: Report): boolean {
   return status === 'ok' || status === 'degraded';
 }

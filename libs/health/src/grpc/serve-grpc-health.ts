@@ -1,12 +1,6 @@
-import {
-  type Availability,
-  type Log,
-  messageOf,
-  NestCloudError,
-  type Startup,
-} from 'nest-cloud-kubernetes/core/internal';
+import { type Availability, type Log, messageOf, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { grpcServerOf, type Startup } from 'nest-cloud-kubernetes/runtime/internal';
 import type { HealthRegistry } from '../checks/health-registry.js';
-import { grpcServerOf } from './grpc-server.js';
 
 /** Adds the health service to each gRPC server of the app, as it begins to listen. */
 export async function serveGrpcHealth(

@@ -1,5 +1,6 @@
 import { type DynamicModule, Inject, Module, type OnApplicationShutdown } from '@nestjs/common';
-import { CoreModule, DiscoveryClient, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { DiscoveryClient, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { CoreModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { peerMissing } from '../optional-peer.js';
 import { DiscoveryResolver } from './discovery-resolver.js';
 import { GrpcResolver } from './grpc-resolver.js';

@@ -1,7 +1,0 @@
-import type { Server } from '@grpc/grpc-js';
-import type { Transport } from 'nest-cloud-kubernetes/core/internal';
-
-/** The server under Nest's gRPC transport, while it listens. That transport refuses `unwrap()`. */
-export function grpcServerOf(transport: Transport): Server | undefined {
-  return (transport as { grpcClient?: Server | null }).grpcClient ?? undefined;
-}

@@ -1,0 +1,51 @@
+import { Global, Inject, Logger, Module, type OnApplicationShutdown } from '@nestjs/common';
+import { of } from 'rxjs';
+import { CompositeDiscoveryClient } from './discovery/composite-discovery-client.js';
+import {
+  Availability,
+  Contributions,
+  DiscoveryClient,
+  PlatformBackends,
+  RegistryBackends,
+} from 'nest-cloud-kubernetes/core/internal';
+import { LifecycleModule } from './lifecycle/lifecycle.module.js';
+import { Startup } from './lifecycle/startup.js';
+
+function createDiscoveryClient(platform?: PlatformBackends, registry?: RegistryBackends): CompositeDiscoveryClient {
+  const client = new CompositeDiscoveryClient(new Logger('Discovery'));
+  (platform?.backends ?? of([])).subscribe((backends) => client.use([...backends, ...(registry?.backends ?? [])]));
+  return client;
+}
+
+/** What the modules share. Each of them imports it, and Nest builds it once for each application. */
+@Global()
+@Module({
+  imports: [LifecycleModule],
+  providers: [
+    Contributions,
+    { provide: Availability, useFactory: () => new Availability(new Logger('Availability')) },
+    {
+      provide: Startup,
+      inject: [Availability],
+      useFactory: (availability: Availability) => new Startup(availability, new Logger('Availability')),
+    },
+    {
+      provide: CompositeDiscoveryClient,
+      inject: [
+        { token: PlatformBackends, optional: true },
+        { token: RegistryBackends, optional: true },
+      ],
+      useFactory: createDiscoveryClient,
+    },
+    { provide: DiscoveryClient, useExisting: CompositeDiscoveryClient },
+  ],
+  exports: [Availability, Contributions, DiscoveryClient, Startup],
+})
+export class CoreModule implements OnApplicationShutdown {
+  constructor(@Inject(CompositeDiscoveryClient) private readonly discovery: CompositeDiscoveryClient) {}
+
+  // The last of Nest's hooks, so that look-ups work in all the others.
+  onApplicationShutdown(): void {
+    this.discovery.close();
+  }
+}

@@ -1,0 +1,1 @@
+export { enableGracefulShutdown, type GracefulShutdown, type ShutdownOptions } from './graceful-shutdown.js';
