@@ -5,7 +5,7 @@ import { BalancedCall, type Setback } from '../balancing/balanced-call.js';
 import type { BalancedService } from '../balancing/balanced-service.js';
 import type { Outcome } from '../balancing/outcome.js';
 import { type CallTrace, ServiceCallError } from '../errors.js';
-import type { Alarms, Sleeper } from './alarms.js';
+import type { DeadlineQueue, Deadline } from './deadline-queue.js';
 import { Attempt, type AttemptListener } from './attempt.js';
 import type { HttpRequest, Receiver } from './contract.js';
 import { connectionFailure, invalidRequest, isCallersFault } from './failures.js';
@@ -15,12 +15,12 @@ import type { Connections } from './pod-connections.js';
 import { type Phase, TimeLimits } from './time-limits.js';
 
 export interface CallContext {
-  readonly alarms: Alarms<HttpCall>;
+  readonly deadlines: DeadlineQueue<HttpCall>;
   readonly connections: Connections;
 }
 
 /** One HTTP call from start to end: it sends each attempt, keeps the time, and decides what is safe to repeat. */
-export class HttpCall implements Sleeper, AttemptListener, CallTrace {
+export class HttpCall implements Deadline, AttemptListener, CallTrace {
   dueAt = Infinity;
   slot = -1;
   readonly #request: OutgoingRequest;
@@ -63,7 +63,7 @@ export class HttpCall implements Sleeper, AttemptListener, CallTrace {
     this.receiver.onTrace?.(this);
     this.receiver.onConnect((reason) => this.fail(reason ?? new errors.RequestAbortedError(), 'cancelled'));
     if (this.#ended) return;
-    this.context.alarms.add(this);
+    this.context.deadlines.add(this);
     if (this.pods.known) return this.#begin(now);
     this.#enter('discovery', now);
     this.#stopWaiting = this.pods.whenKnown(() => this.#begin(performance.now()));
@@ -204,14 +204,14 @@ export class HttpCall implements Sleeper, AttemptListener, CallTrace {
 
   #enter(phase: Phase, now: number): void {
     this.#phase = phase;
-    this.context.alarms.set(this, this.#limits.dueAt(phase, now));
+    this.context.deadlines.set(this, this.#limits.dueAt(phase, now));
   }
 
   /** Whether this is what ended the call. */
   #end(outcome: Outcome): boolean {
     if (this.#ended) return false;
     this.#ended = true;
-    this.context.alarms.remove(this);
+    this.context.deadlines.remove(this);
     this.#stopWaiting?.();
     this.#balanced?.settle(outcome);
     return true;

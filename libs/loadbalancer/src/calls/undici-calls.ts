@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { util } from 'undici';
 import type { Balancer } from '../balancing/balancer.js';
 import { closedError } from '../errors.js';
-import { Alarms } from './alarms.js';
+import { DeadlineQueue } from './deadline-queue.js';
 import { HttpCalls, type HttpRequest, type Receiver } from './contract.js';
 import { type CallContext, HttpCall } from './http-call.js';
 import type { HttpTarget } from './http-target.js';
@@ -13,7 +13,7 @@ const CLOSING_GRACE_MS = 1000;
 const CLOSING_POLL_MS = 10;
 
 export class UndiciCalls extends HttpCalls {
-  readonly #context: CallContext = { alarms: new Alarms(), connections: new Connections() };
+  readonly #context: CallContext = { deadlines: new DeadlineQueue(), connections: new Connections() };
 
   constructor(private readonly balancer: Balancer) {
     super();
@@ -36,12 +36,12 @@ export class UndiciCalls extends HttpCalls {
   }
 
   async close(): Promise<void> {
-    const { alarms } = this.#context;
+    const { deadlines } = this.#context;
     const deadline = performance.now() + CLOSING_GRACE_MS;
-    while (alarms.sleepers.length > 0 && performance.now() < deadline) await delay(CLOSING_POLL_MS);
+    while (deadlines.entries.length > 0 && performance.now() < deadline) await delay(CLOSING_POLL_MS);
     // Every pod leaves, which drains its connections.
     this.balancer.close();
-    for (const call of alarms.sleepers.slice()) call.fail(closedError(call), 'cancelled');
-    alarms.stop();
+    for (const call of deadlines.entries.slice()) call.fail(closedError(call), 'cancelled');
+    deadlines.stop();
   }
 }
