@@ -1,7 +1,4 @@
-import ts from 'typescript';
 import { table } from './settings-reference.js';
-
-const CODE = /^[A-Z]+(?:_[A-Z\d]+)+$|^CLOSED$/;
 
 /** The table of docs/troubleshooting.md: the rows under each page's "Errors", by code. */
 export function errorIndex(pages: ReadonlyMap<string, string>): { text: string; codes: Set<string> } {
@@ -17,16 +14,15 @@ export function errorIndex(pages: ReadonlyMap<string, string>): { text: string; 
   return { text: table(['Code', 'Cause', 'Remedy'], cells), codes: new Set(rows.map(({ code }) => code)) };
 }
 
-/** The codes that a source gives to an error's constructor. */
-export function codesIn(source: string): string[] {
-  const codes: string[] = [];
-  const visit = (node: ts.Node): void => {
-    const constructs =
-      ts.isNewExpression(node) || (ts.isCallExpression(node) && node.expression.kind === ts.SyntaxKind.SuperKeyword);
-    const first = constructs ? node.arguments?.[0] : undefined;
-    if (first && ts.isStringLiteral(first) && CODE.test(first.text)) codes.push(first.text);
-    ts.forEachChild(node, visit);
-  };
-  visit(ts.createSourceFile('source.ts', source, ts.ScriptTarget.Latest));
-  return codes;
+/** Where the `ErrorCode` union, the sources that raise errors and the pages that explain them disagree. */
+export function codeProblems(union: string, sources: readonly string[], explained: ReadonlySet<string>): string[] {
+  const declared = Array.from(union.matchAll(/\| '([A-Z_\d]+)'/g), ([, code = '']) => code);
+  const isRaised = (code: string): boolean => sources.some((source) => source.includes(`'${code}'`));
+  return [
+    ...declared.filter((code) => !explained.has(code)).map((code) => `no page lists ${code} under "## Errors"`),
+    ...declared.filter((code) => !isRaised(code)).map((code) => `nothing raises ${code}: take it out of ErrorCode`),
+    ...[...explained]
+      .filter((code) => !declared.includes(code))
+      .map((code) => `a page lists ${code}, which is no ErrorCode`),
+  ];
 }

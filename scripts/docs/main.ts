@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
-import { codesIn, errorIndex } from './error-index.js';
+import { codeProblems, errorIndex } from './error-index.js';
 import { exampleProblems } from './examples.js';
 import { linkProblems } from './links.js';
 import { ratioChart } from './ratio-chart.js';
@@ -33,11 +33,15 @@ await generate(
 
 await generate('docs/images/ratios.svg', ratioChart(read('docs/performance.md')));
 
-for (const source of namesIn('libs', /\/src\/.*(?<!\.spec)\.ts$/)) {
-  for (const code of codesIn(read(`libs/${source}`))) {
-    if (!errors.codes.has(code)) problems.push(`libs/${source}: no page lists ${code} under "## Errors"`);
-  }
-}
+const UNION = 'core/src/error-code.ts';
+const sources = namesIn('libs', /\/src\/.*(?<!\.spec)\.ts$/).filter((name) => name !== UNION);
+problems.push(
+  ...codeProblems(
+    read(`libs/${UNION}`),
+    sources.map((name) => read(`libs/${name}`)),
+    errors.codes,
+  ),
+);
 const pages = new Map(
   ['README.md', 'CONTRIBUTING.md', ...namesIn('docs', /\.md$/).map((name) => `docs/${name}`)].map((path) => [
     path,

@@ -16,7 +16,7 @@ export async function withEnvironment(configModule: DynamicModule | Promise<Dyna
   const [shared] = service?.inject ?? [];
   if (!shared)
     throw new NestCloudError(
-      'CONFIG_INVALID',
+      'INVALID_ARGUMENT',
       'withEnvironment() takes the result of ConfigModule.forRoot() from @nestjs/config.',
     );
   const bridge: Provider = { provide: BRIDGE, inject: [shared, LayeredEnvironment], useFactory: readThrough };

@@ -1,10 +1,12 @@
+import type { ErrorCode } from './error-code.js';
+
 /**
  * Every error that this package raises. The message names the cause and the remedy and may be reworded;
  * `code` is stable, so branch on that.
  */
 export class NestCloudError extends Error {
   constructor(
-    readonly code: string,
+    readonly code: ErrorCode,
     message: string,
     options?: ErrorOptions,
   ) {

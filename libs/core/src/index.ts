@@ -15,6 +15,7 @@ export {
   type ServiceQuery,
   type ServiceState,
 } from './discovery/service-state.js';
+export type { ErrorCode } from './error-code.js';
 export { NestCloudError } from './errors.js';
 export type { Live } from './live.js';
 export { Availability, type AvailabilityState, type LifePhase } from './operations/availability.js';

@@ -64,7 +64,7 @@ test("bridged pods are not copied to peers, nor kept alive by the node's own Eur
 });
 
 test('without DiscoveryModule the bridge stops the boot, and with Kubernetes off it says so', async () => {
-  await expect(startRegistry(BRIDGE)).rejects.toMatchObject({ code: 'EUREKA_BRIDGE_UNAVAILABLE' });
+  await expect(startRegistry(BRIDGE)).rejects.toMatchObject({ code: 'MODULE_MISSING' });
   const { ids, logs } = await startRegistry(BRIDGE, { imports: [DiscoveryModule.forRoot()] });
   expect([await ids(), logs.join()]).toEqual([[], expect.stringContaining('The bridge lists nothing')]);
 });

@@ -12,7 +12,7 @@ test.each([
   ['@grpc/proto-loader', { endpoint: { health: { grpc: { enabled: true } } } }],
 ])('asking for what needs %s stops the boot, and says what to install', async (peer, health) => {
   const message = expect.stringMatching(`npm install.* ${peer}`);
-  await expect(startWebApp({ health })).rejects.toMatchObject({ code: 'MISSING_PEER', message });
+  await expect(startWebApp({ health })).rejects.toMatchObject({ code: 'PEER_MISSING', message });
 });
 
 test('under "*" the other endpoints do without prom-client', async () => {

@@ -1,6 +1,7 @@
 import { parseSize } from 'nest-cloud-kubernetes/environment';
 import { type HttpCalls, type HttpTarget, ServiceCallError } from 'nest-cloud-kubernetes/loadbalancer/internal';
 import { parseDuration } from 'nest-cloud-kubernetes/core';
+import type { ErrorCode } from 'nest-cloud-kubernetes/core/internal';
 import { Answer, type Reading } from './answer.js';
 import { urlEncoded, withHeaders } from './encoding/fields.js';
 import { compilePath, type PathBuilder } from './encoding/path-template.js';
@@ -14,7 +15,7 @@ import type { RouteDefinition } from './routes.js';
 
 const DEFAULT_MAX_RESPONSE_SIZE = '64MB';
 /** The service is in trouble, as opposed to the call being wrong or withdrawn. */
-const OUTAGES = new Set([
+const OUTAGES = new Set<ErrorCode>([
   'NO_INSTANCES',
   'CONNECT_FAILED',
   'CONNECTION_LOST',

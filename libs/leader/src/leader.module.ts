@@ -53,7 +53,7 @@ export class LeaderModule extends configurableModule<LeaderOptions>(OPTIONS) imp
     super();
     if ([...modules.values()].filter(({ metatype }) => metatype === LeaderModule).length > 1) {
       throw new NestCloudError(
-        'CONFIG_INVALID',
+        'MODULE_DUPLICATE',
         'LeaderModule is imported twice, but an app takes part in one election. Import it in the root module only.',
       );
     }

@@ -47,7 +47,7 @@ async function runIfLeading(instance: object, method: LeaderTask): Promise<unkno
   const leadership = leaderships.get(instance);
   if (!leadership) {
     throw new NestCloudError(
-      'LEADER_MODULE_MISSING',
+      'MODULE_MISSING',
       `${instance.constructor.name}.${method.name} has @WhileLeader(), but no election runs. Import LeaderModule.forRoot().`,
     );
   }

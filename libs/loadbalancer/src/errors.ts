@@ -1,6 +1,7 @@
 import {
   type Absence,
   type AbsenceReason,
+  type ErrorCode,
   NestCloudError,
   quote,
   type ServiceInstance,
@@ -21,7 +22,12 @@ export class ServiceCallError extends NestCloudError {
   readonly pod: string | undefined;
   readonly attempts: number;
 
-  constructor(code: string, problem: string, { service, instance, attempts = 0 }: CallTrace, options?: ErrorOptions) {
+  constructor(
+    code: ErrorCode,
+    problem: string,
+    { service, instance, attempts = 0 }: CallTrace,
+    options?: ErrorOptions,
+  ) {
     const pod = instance && (instance.podName ?? instance.uri);
     const progress = pod === undefined ? '' : ` (pod ${pod}, ${attempts} ${attempts === 1 ? 'attempt' : 'attempts'})`;
     super(code, `The call to ${quote(service)}${progress} failed: ${problem}`, options);

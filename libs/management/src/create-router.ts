@@ -32,7 +32,7 @@ async function loadMetrics(subject: Subject, isNamed: boolean, log: Log): Promis
     return (await import('./endpoints/metrics.js')).metricsEndpoint(subject);
   } catch (cause) {
     const message = `The metrics endpoint needs prom-client: run "npm install prom-client". (${messageOf(cause)})`;
-    if (isNamed) throw new NestCloudError('MISSING_PEER', message, { cause });
+    if (isNamed) throw new NestCloudError('PEER_MISSING', message, { cause });
     log.warn(message);
     return undefined;
   }

@@ -1,4 +1,4 @@
-import { NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { type ErrorCode, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
 import { isIndex, type Path, relax, spell } from '../properties/key.js';
 import { append, type Entry } from '../properties/property-index.js';
 import type { Snapshot } from '../properties/snapshot.js';
@@ -10,7 +10,7 @@ export interface Problem {
   readonly path: Path;
   readonly text: string;
   readonly cursor: Cursor;
-  readonly code?: string;
+  readonly code?: ErrorCode;
 }
 
 /** A setting that the shape has no place for. */

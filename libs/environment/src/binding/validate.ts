@@ -14,7 +14,7 @@ export interface Issue {
 export function requireSchema(schema: unknown, prefix: string): void {
   if ((schema as Partial<StandardSchemaV1> | undefined)?.['~standard']) return;
   throw new NestCloudError(
-    'CONFIG_INVALID',
+    'INVALID_ARGUMENT',
     `${quote(prefix)} needs a Standard Schema, such as one of zod, Valibot or ArkType. A default goes into the schema.`,
   );
 }

@@ -33,7 +33,7 @@ export class Bridge {
   ) {
     if (!discovery.backends.includes(SOURCE)) {
       const message = 'eureka.server.bridge needs discovery in Kubernetes: import DiscoveryModule.forRoot().';
-      throw new NestCloudError('EUREKA_BRIDGE_UNAVAILABLE', message);
+      throw new NestCloudError('MODULE_MISSING', message);
     }
   }
 

@@ -1,17 +1,18 @@
-import { type Log, messageOf } from 'nest-cloud-kubernetes/core/internal';
+import { type ErrorCode, type Log, messageOf, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
 import type { Exchange } from './exchange.js';
 
-const STATUS_OF: Readonly<Record<string, number>> = {
+const STATUS_OF: Readonly<Partial<Record<ErrorCode, number>>> = {
   EUREKA_BODY_INVALID: 400,
   EUREKA_UNAUTHORIZED: 401,
   EUREKA_FORBIDDEN: 403,
+  EUREKA_WARMING_UP: 403,
   EUREKA_TOO_LARGE: 413,
   EUREKA_MEDIA_TYPE: 415,
   EUREKA_REGISTRY_FULL: 503,
 };
 
 export function statusOf(error: unknown): number {
-  return STATUS_OF[(error as { code?: string } | undefined)?.code ?? ''] ?? 500;
+  return (error instanceof NestCloudError ? STATUS_OF[error.code] : undefined) ?? 500;
 }
 
 /** Tells the caller what was wrong with its request. Only a fault of the registry's own is logged. */

@@ -53,7 +53,7 @@ export class Reads {
   async #list(exchange: Exchange, choose: Choice): Promise<void> {
     // A peer that is starting too must not wait, or the two would wait for each other.
     if (!this.warmUp.isOver && !exchange.fromPeer) await this.warmUp.waitBriefly();
-    if (!this.warmUp.isOver) throw new NestCloudError('EUREKA_FORBIDDEN', 'The registry is still filling. Ask again.');
+    if (!this.warmUp.isOver) throw new NestCloudError('EUREKA_WARMING_UP', 'The registry is still filling. Ask again.');
     const { variant } = exchange;
     const body = await choose(this.documents.in(variant));
     if (body) exchange.sendList(body, variant);

@@ -11,7 +11,7 @@ export async function serveGrpcHealth(
 ): Promise<void> {
   const { GrpcHealthService } = await import('./health-service.js').catch((cause: unknown) => {
     const message = 'gRPC health needs @grpc/proto-loader: run "npm install @grpc/grpc-js @grpc/proto-loader".';
-    throw new NestCloudError('MISSING_PEER', message, { cause });
+    throw new NestCloudError('PEER_MISSING', message, { cause });
   });
   startup.listening.subscribe((transport) => {
     const server = grpcServerOf(transport);

@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { quote } from 'nest-cloud-kubernetes/core/internal';
+import { type ErrorCode, quote } from 'nest-cloud-kubernetes/core/internal';
 import { type CallTrace, ServiceCallError } from 'nest-cloud-kubernetes/loadbalancer/internal';
 
 const MAX_NAMED_ISSUES = 5;
@@ -9,7 +9,7 @@ export class SchemaError extends ServiceCallError {
   // Private, because a schema's messages may quote the values that it refused.
   readonly #issues: readonly StandardSchemaV1.Issue[];
 
-  constructor(code: string, subject: string, issues: readonly StandardSchemaV1.Issue[], trace: CallTrace) {
+  constructor(code: ErrorCode, subject: string, issues: readonly StandardSchemaV1.Issue[], trace: CallTrace) {
     const places = [...new Set(issues.slice(0, MAX_NAMED_ISSUES).map(placeOf))].join(', ');
     super(code, `${subject} does not fit its schema at ${places}. The error's issues say how.`, trace);
     this.#issues = issues;

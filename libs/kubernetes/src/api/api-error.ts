@@ -1,4 +1,4 @@
-import { messageOf, NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
+import { type ErrorCode, messageOf, NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
 import type { Access, Verb } from './resources.js';
 
 /** The body of a refusal, and of a watch's ERROR event. */
@@ -57,7 +57,7 @@ export function isPassing(error: NestCloudError): boolean {
   return error.status >= 500 || [408, 410, 429].includes(error.status);
 }
 
-function explain({ code = 500, message }: Status, verb: Verb, access: Access): [code: string, message: string] {
+function explain({ code = 500, message }: Status, verb: Verb, access: Access): [code: ErrorCode, message: string] {
   const { resource, namespace, names } = access;
   const scope = namespace === undefined ? 'across the cluster' : `in namespace "${namespace}"`;
   const action = `${verb} ${resource.plural}${names ? ` "${names.join('", "')}"` : ''} ${scope}`;

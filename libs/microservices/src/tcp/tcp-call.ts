@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import type { ReadPacket, WritePacket } from '@nestjs/microservices';
-import { messageOf } from 'nest-cloud-kubernetes/core/internal';
+import { type ErrorCode, messageOf } from 'nest-cloud-kubernetes/core/internal';
 import {
   BalancedCall,
   type BalancedService,
@@ -128,7 +128,7 @@ export class TcpCall implements Passenger {
     this.#fail('cancelled', 'INVALID_REQUEST', `it cannot be sent: ${messageOf(cause)}`, cause);
   }
 
-  #fail(outcome: Outcome, code: string, problem: string, cause?: unknown): void {
+  #fail(outcome: Outcome, code: ErrorCode, problem: string, cause?: unknown): void {
     this.#end(outcome, { err: new ServiceCallError(code, problem, this.#call, { cause }) });
   }
 
