@@ -14,7 +14,9 @@ export class Evictor {
   isPreserving = false;
   overdue = 0;
   evictions = 0;
-  #sweptAt: number | undefined;
+  #awakeAt: number | undefined;
+  /** When self-preservation was last on. */
+  #preservedAt = -Infinity;
 
   constructor(
     private readonly registry: Registry,
@@ -29,30 +31,42 @@ export class Evictor {
   }
 
   async sweep(): Promise<void> {
-    const overdue = this.#overdueLeases();
+    this.#excusePause(this.settings.evictionIntervalTimerInMs);
+    const now = performance.now();
+    const overdue: Lease[] = [];
+    for (const lease of this.registry.leases.values()) if (lease.overdueAt <= now) overdue.push(lease);
     this.#judge(overdue.length);
-    const graceMs = this.isPreserving ? this.settings.renewalThresholdUpdateIntervalMs : 0;
-    const expiredBefore = performance.now() - graceMs;
+    if (this.isPreserving) this.#preservedAt = now;
     const slice = new TimeSlice();
     for (const lease of overdue) {
       // It may have been renewed or replaced during an earlier slice.
-      if (lease.expiresAt > expiredBefore || this.registry.leaseOf(lease.info.app, lease.info.id) !== lease) continue;
+      if (this.#evictsAt(lease) > now || this.registry.leaseOf(lease.info.app, lease.info.id) !== lease) continue;
       this.registry.remove(lease, 'evicted');
       this.evictions++;
-      if (slice.isSpent) await slice.next();
+      if (!slice.isSpent) continue;
+      await slice.next();
+      this.#excusePause(0);
     }
-    this.#sweptAt = performance.now();
+    this.#excusePause(0);
   }
 
-  #overdueLeases(): Lease[] {
+  /**
+   * Self-preservation ends when 85 of 100 instances are back, while the heartbeats of the other 15 are still to come.
+   * So each gets a whole lease from then on, within the limit for keeping an expired one.
+   */
+  #evictsAt({ expiresAt, durationMs }: Lease): number {
+    const limit = expiresAt + this.settings.renewalThresholdUpdateIntervalMs;
+    return Math.min(limit, Math.max(expiresAt, this.#preservedAt + durationMs));
+  }
+
+  /** If far more than `expectedMs` has passed since the last call, the excess is added to every lease. */
+  #excusePause(expectedMs: number): void {
     const now = performance.now();
-    const lateMs = now - (this.#sweptAt ?? now) - this.settings.evictionIntervalTimerInMs;
-    const overdue: Lease[] = [];
-    for (const lease of this.registry.leases.values()) {
-      if (lateMs > PAUSE_MS) lease.renewedAt = Math.min(now, lease.renewedAt + lateMs);
-      if (lease.overdueAt <= now) overdue.push(lease);
-    }
-    return overdue;
+    const lateMs = now - (this.#awakeAt ?? now) - expectedMs;
+    this.#awakeAt = now;
+    if (lateMs <= PAUSE_MS) return;
+    this.#preservedAt += lateMs;
+    for (const lease of this.registry.leases.values()) lease.renewedAt = Math.min(now, lease.renewedAt + lateMs);
   }
 
   #judge(overdue: number): void {

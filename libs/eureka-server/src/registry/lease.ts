@@ -8,13 +8,21 @@ export class Lease {
 
   constructor(public info: InstanceInfo) {}
 
-  get expiresAt(): number {
-    return this.renewedAt + this.info.lease.durationInSecs * 1000;
+  get durationMs(): number {
+    return this.info.lease.durationInSecs * 1000;
   }
 
-  /** When a heartbeat has clearly been missed. */
+  get expiresAt(): number {
+    return this.renewedAt + this.durationMs;
+  }
+
+  /**
+   * When a heartbeat has clearly been missed: half an interval late, or halfway to the expiry if that is sooner. With
+   * heartbeats every 10 s and leases of 15 s, a partition would otherwise evict each lease as it became overdue.
+   */
   get overdueAt(): number {
-    return Math.min(this.expiresAt, this.renewedAt + this.info.lease.renewalIntervalInSecs * 1500);
+    const intervalMs = this.info.lease.renewalIntervalInSecs * 1000;
+    return this.renewedAt + Math.min(intervalMs * 1.5, (intervalMs + this.durationMs) / 2, this.durationMs);
   }
 
   /** The record with the time of the latest heartbeat, which the listed one does not follow. */
