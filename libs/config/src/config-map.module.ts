@@ -1,4 +1,5 @@
 import { type DynamicModule, Logger, Module } from '@nestjs/common';
+import { GracefulShutdown } from 'nest-cloud-kubernetes/core';
 import {
   BootEnvironment,
   EnvironmentModule,
@@ -28,9 +29,9 @@ const OPTIONS = Symbol('ConfigMapOptions');
     },
     {
       provide: Reloader,
-      inject: [ExternalSources, LayeredEnvironment],
-      useFactory: (sources: ConfigSources, environment: LayeredEnvironment) =>
-        new Reloader(sources.edits, environment, sources.settings.reload, new Logger('Config')),
+      inject: [ExternalSources, LayeredEnvironment, GracefulShutdown],
+      useFactory: (sources: ConfigSources, environment: LayeredEnvironment, shutdown: GracefulShutdown) =>
+        new Reloader(sources.edits, environment, sources.settings.reload, shutdown, new Logger('Config')),
     },
   ],
   exports: [ExternalSources],

@@ -19,4 +19,5 @@ export type { ErrorCode } from './error-code.js';
 export { NestCloudError } from './errors.js';
 export type { Live } from './live.js';
 export { Availability, type AvailabilityState, type LifePhase } from './operations/availability.js';
+export { GracefulShutdown, type OnApplicationDrain } from './operations/graceful-shutdown.js';
 export { type Duration, parseDuration } from './time/duration.js';

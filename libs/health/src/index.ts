@@ -3,4 +3,4 @@ export { HealthIndicators } from './checks/health-indicators.js';
 export type { HealthOptions } from './health-options.js';
 export { HealthModule } from './health.module.js';
 export { ManagementServer } from 'nest-cloud-kubernetes/management/internal';
-export { enableGracefulShutdown, type GracefulShutdown, type ShutdownOptions } from 'nest-cloud-kubernetes/shutdown';
+export * from 'nest-cloud-kubernetes/shutdown';

@@ -5,10 +5,12 @@ import {
   Availability,
   Contributions,
   DiscoveryClient,
+  GracefulShutdown,
   PlatformBackends,
   RegistryBackends,
 } from 'nest-cloud-kubernetes/core/internal';
 import { LifecycleModule } from './lifecycle/lifecycle.module.js';
+import { ShutdownHandle } from './lifecycle/shutdown-handle.js';
 import { Startup } from './lifecycle/startup.js';
 
 function createDiscoveryClient(platform?: PlatformBackends, registry?: RegistryBackends): CompositeDiscoveryClient {
@@ -23,6 +25,8 @@ function createDiscoveryClient(platform?: PlatformBackends, registry?: RegistryB
   imports: [LifecycleModule],
   providers: [
     Contributions,
+    ShutdownHandle,
+    { provide: GracefulShutdown, useExisting: ShutdownHandle },
     { provide: Availability, useFactory: () => new Availability(new Logger('Availability')) },
     {
       provide: Startup,
@@ -39,7 +43,7 @@ function createDiscoveryClient(platform?: PlatformBackends, registry?: RegistryB
     },
     { provide: DiscoveryClient, useExisting: CompositeDiscoveryClient },
   ],
-  exports: [Availability, Contributions, DiscoveryClient, Startup],
+  exports: [Availability, Contributions, DiscoveryClient, GracefulShutdown, ShutdownHandle, Startup],
 })
 export class CoreModule implements OnApplicationShutdown {
   constructor(@Inject(CompositeDiscoveryClient) private readonly discovery: CompositeDiscoveryClient) {}

@@ -1,1 +1,2 @@
-export { enableGracefulShutdown, type GracefulShutdown, type ShutdownOptions } from './graceful-shutdown.js';
+export { GracefulShutdown, type OnApplicationDrain } from 'nest-cloud-kubernetes/core';
+export { enableGracefulShutdown, type ShutdownOptions } from './graceful-shutdown.js';

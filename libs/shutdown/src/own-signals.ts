@@ -1,10 +1,6 @@
 import { type Log, messageOf } from 'nest-cloud-kubernetes/core/internal';
-
-/** The two methods behind `enableShutdownHooks()`, the same in Nest 11 and 12. */
-interface SignalMethods {
-  listenToShutdownSignals(signals: string[], options?: object): void;
-  unsubscribeFromProcessSignals(): void;
-}
+import { takeSignalsFromNest } from 'nest-cloud-kubernetes/runtime/internal';
+import { claimBootSignal } from './boot-signal.js';
 
 const SIGNALS: readonly string[] = ['SIGTERM', 'SIGINT'];
 const EXIT_CODE_OF_SIGINT = 130;
@@ -26,10 +22,12 @@ export function ownSignals(app: object, shutDown: (signal: string) => Promise<vo
     signalledAt = performance.now();
     void exitAfter(() => shutDown(signal), log);
   };
+  const wasSignalled = claimBootSignal();
   for (const signal of SIGNALS) process.on(signal, onSignal);
-  displaceNest(app as SignalMethods, () => {
+  takeSignalsFromNest(app, SIGNALS, () => {
     if (signalledAt === undefined) for (const signal of SIGNALS) process.off(signal, onSignal);
   });
+  if (wasSignalled) onSignal('SIGTERM');
 }
 
 async function exitAfter(shutDown: () => Promise<void>, log: Log): Promise<void> {
@@ -41,34 +39,4 @@ async function exitAfter(shutDown: () => Promise<void>, log: Log): Promise<void>
     process.exitCode = 1;
   }
   if (--closingApps === 0) process.exit();
-}
-
-/**
- * On these signals Nest's own listener would destroy providers at once. It keeps the other signals, whether
- * `enableShutdownHooks()` has been called already or is yet to be.
- */
-function displaceNest(app: SignalMethods, onClosed: () => void): void {
-  const nest = Object.getPrototypeOf(app) as SignalMethods;
-  const before = process.eventNames().map((event) => ({ event: String(event), count: process.listenerCount(event) }));
-  app.unsubscribeFromProcessSignals();
-  const hadSignals = before.filter(
-    ({ event, count }) => event.startsWith('SIG') && process.listenerCount(event) < count,
-  );
-
-  const methods: SignalMethods = {
-    listenToShutdownSignals(signals, options) {
-      nest.listenToShutdownSignals.call(
-        this,
-        signals.filter((signal) => !SIGNALS.includes(signal)),
-        options,
-      );
-    },
-    unsubscribeFromProcessSignals() {
-      nest.unsubscribeFromProcessSignals.call(this);
-      onClosed();
-    },
-  };
-  // The app is a proxy that swallows assignments.
-  Object.defineProperties(app, Object.getOwnPropertyDescriptors(methods));
-  if (hadSignals.length > 0) app.listenToShutdownSignals(hadSignals.map(({ event }) => event));
 }

@@ -1,4 +1,4 @@
-import { defineSettings, duration, optional, setting } from 'nest-cloud-kubernetes/environment/internal';
+import { defineSettings, duration, optional } from 'nest-cloud-kubernetes/environment/internal';
 import * as v from 'valibot';
 
 export const lifecycleSettings = defineSettings(
@@ -6,12 +6,11 @@ export const lifecycleSettings = defineSettings(
   v.object({
     drainDelay: optional(
       duration,
-      'How long the app keeps serving after SIGTERM. Unset: 5 s for an app with a server in a pod, else none.',
+      'How long the app keeps serving after SIGTERM. Unset: 5 s for an app in a pod that serves HTTP, TCP, gRPC or WebSockets, else none.',
     ),
-    timeoutPerShutdownPhase: setting(
+    timeoutPerShutdownPhase: optional(
       duration,
-      '20s',
-      "How long running requests may take once the listener has closed. Nest's hooks then get as long again, and at least 5 s.",
+      "How long running work may take after the delay. Nest's hooks then get as long again, and at least 5 s. Unset: 20 s, and no limit for BullMQ jobs and Kafka messages.",
     ),
     eventStreamTimeout: optional(
       duration,

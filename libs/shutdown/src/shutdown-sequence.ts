@@ -1,77 +1,71 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import {
-  type Availability,
-  type DrainHook,
-  type Log,
-  messageOf,
-  NestCloudError,
-} from 'nest-cloud-kubernetes/core/internal';
-import { type Drain, until } from './drain.js';
+import { type Log, messageOf, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { RunningWork } from 'nest-cloud-kubernetes/runtime/internal';
+import { type Drain, endsWithin } from './drain.js';
 
+/** With the delay in a pod, this leaves Nest's hooks 5 s of the default grace period. */
+const DEFAULT_TIMEOUT_MS = 20_000;
 /** A short wait for requests is no reason to cut off the closing of a database. */
 const MIN_CLOSE_MS = 5000;
+/** Idle connections close within this, and are not worth a line in the log. */
+const QUIET_WAIT_MS = 100;
+/** Time for the producers of what was cut off to hear of it. */
+const AFTER_CUT_OFF_MS = 200;
+const REMEDY =
+  'Under nest.lifecycle, timeout-per-shutdown-phase gives work longer, and event-stream-timeout ends endless streams sooner.';
 
 export interface ShutdownPlan {
+  readonly work: RunningWork;
+  readonly log: Log;
   readonly delayMs: number;
-  readonly timeoutMs: number;
+  readonly timeoutMs: number | undefined;
   readonly eventStreamTimeoutMs: number | undefined;
-  readonly availability: Availability | undefined;
-  readonly hooks: readonly DrainHook[];
   readonly drains: readonly Drain[];
   /** Runs Nest's hooks. */
   close(): Promise<void>;
 }
 
-/** Turns unready, serves on while callers notice, lets running work end, and only then lets Nest destroy anything. */
-export async function runShutdown(plan: ShutdownPlan, log: Log): Promise<void> {
-  const { availability, hooks, drains, timeoutMs } = plan;
-  const delayMs = Math.max(plan.delayMs, ...hooks.map((hook) => hook.delayMs ?? 0));
-  log.log(`Shutting down: serving for ${delayMs} ms more, then waiting up to ${timeoutMs} ms for running requests`);
-  availability?.enter('draining');
-  for (const drain of drains) drain.announce?.();
-  const hooksDone = Promise.all(hooks.map((hook) => logFailure('A drain hook', () => hook.onDrain(), log)));
+type Step = Exclude<keyof Drain, 'name' | 'listening' | 'patient'>;
+
+/** Stops pulling work, serves on while callers notice, lets running work end, and only then lets Nest destroy anything. */
+export async function runShutdown(plan: ShutdownPlan): Promise<void> {
+  const { delayMs, timeoutMs = DEFAULT_TIMEOUT_MS, eventStreamTimeoutMs, drains, work, log } = plan;
+  const patientWork = new RunningWork();
+  const take = (step: Step): void => {
+    for (const drain of drains) {
+      const failed = (error: unknown): void => log.error(`${drain.name} failed during shutdown: ${messageOf(error)}`);
+      const done = (async () => drain[step]?.())().catch(failed);
+      work.watch(drain.name, done);
+      if (drain.patient && plan.timeoutMs === undefined) patientWork.watch(drain.name, done);
+    }
+  };
+
+  log.log(`Shutting down: serving for ${delayMs} ms more, then waiting up to ${timeoutMs} ms for running work`);
+  take('begin');
   await delay(delayMs);
 
-  const deadline = AbortSignal.timeout(Math.ceil(timeoutMs));
-  const drained = finishDrains(plan, deadline, log);
-  if (!(await endsBefore(hooksDone, deadline))) log.warn(`A drain hook had not ended after ${timeoutMs} ms.`);
+  take('finish');
+  const drained = work.idle().then(() => (take('flush'), work.idle()));
+  const notice = setTimeout(() => work.describe() && log.log(`Waiting for: ${work.describe()}`), QUIET_WAIT_MS);
+  if (eventStreamTimeoutMs !== undefined) {
+    void endsWithin(eventStreamTimeoutMs, drained).then((hasEnded) => hasEnded || take('endSubscriptions'));
+  }
+  if (!(await endsWithin(timeoutMs, drained))) {
+    if (patientWork.describe())
+      log.warn(`Still waiting, for as long as the process is let, for: ${patientWork.describe()}`);
+    await patientWork.idle();
+    if (!(await endsWithin(QUIET_WAIT_MS, drained))) {
+      log.warn(`Cut off after ${timeoutMs} ms: ${work.describe()}. ${REMEDY}`);
+      take('cutOff');
+      await endsWithin(AFTER_CUT_OFF_MS, drained);
+    }
+  }
+  clearTimeout(notice);
 
   const closeMs = Math.max(Math.ceil(timeoutMs), MIN_CLOSE_MS);
-  await endsBefore(drained, deadline);
-  // Past the deadline the drains only cut connections, unless a transport's own `close` hangs.
-  await endsBefore(drained, AbortSignal.timeout(MIN_CLOSE_MS));
-  if (await endsBefore(plan.close(), AbortSignal.timeout(closeMs))) return;
+  if (await endsWithin(closeMs, plan.close())) return;
   throw new NestCloudError(
     'SHUTDOWN_TIMEOUT',
     `The app's shutdown hooks had not ended after ${closeMs} ms. Look for one that never settles.`,
   );
-}
-
-function finishDrains(plan: ShutdownPlan, deadline: AbortSignal, log: Log): Promise<unknown> {
-  const { drains, timeoutMs, eventStreamTimeoutMs: streamMs } = plan;
-  const subscriptionsDeadline = streamMs === undefined ? undefined : AbortSignal.timeout(Math.ceil(streamMs));
-  const finish = async (drain: Drain): Promise<void> => {
-    if (await drain.finish(deadline, subscriptionsDeadline)) return;
-    const remedy =
-      streamMs === undefined ? ' nest.lifecycle.event-stream-timeout ends endless event streams sooner.' : '';
-    log.warn(`Cut off the requests or streams that were still running after ${timeoutMs} ms.${remedy}`);
-  };
-  return Promise.all(drains.map((drain) => logFailure('Closing a server', () => finish(drain), log)));
-}
-
-async function endsBefore(work: Promise<unknown>, deadline: AbortSignal): Promise<boolean> {
-  let isSettled = false;
-  const settle = (): boolean => (isSettled = true);
-  work.then(settle, settle);
-  await until(() => isSettled, deadline);
-  if (isSettled) await work;
-  return isSettled;
-}
-
-async function logFailure(what: string, step: () => unknown, log: Log): Promise<void> {
-  try {
-    await step();
-  } catch (error) {
-    log.error(`${what} failed during shutdown: ${messageOf(error)}`);
-  }
 }

@@ -1,85 +1,97 @@
-import { Server as NetServer, type Socket } from 'node:net';
-import type { Server as GrpcServer } from '@grpc/grpc-js';
-import { grpcServerOf, type Transport } from 'nest-cloud-kubernetes/runtime/internal';
-import { defer, finalize, isObservable } from 'rxjs';
-import { type Drain, until } from './drain.js';
-import { OpenSet } from './open-set.js';
+import type { Server as NetServer } from 'node:net';
+import { extendsClassNamed, type ShutdownHandle } from 'nest-cloud-kubernetes/runtime/internal';
+import type { Drain } from './drain.js';
+import { brokerDrain } from './pulled/brokers.js';
+import { CustomTransportDrain } from './pulled/custom-transport.js';
+import { GrpcDrain } from './pushed/grpc-drain.js';
+import { TcpDrain } from './pushed/tcp-drain.js';
+import type { Handler, NestTransport, TransportKind } from './transport.js';
 
-type Handler = (...args: unknown[]) => unknown;
-
-/** A microservice's `Server`. A custom strategy need have only `listen` and `close`. */
-export interface DrainableTransport extends Transport {
-  close(): unknown;
-  getHandlerByPattern?(pattern: string): Handler | null;
-  /** The TCP transport's listener. */
-  readonly server?: unknown;
-}
-
-/** Drains a microservice transport. Nest's own `close` drops the calls in flight, and in a hybrid app comes too late. */
+/** Drains a microservice transport. Nest's own `close` drops the work in hand, and in a hybrid app comes too late. */
 export class TransportDrain implements Drain {
-  readonly #sockets = new OpenSet<Socket>();
-  #running = 0;
+  readonly name: string;
+  readonly patient: boolean;
+  /** Whether it has been told to listen. */
+  started = false;
+  readonly #kind: TransportKind;
+  readonly #wrapped = new WeakSet<Handler>();
+  #isConnecting = false;
 
-  constructor(private readonly transport: DrainableTransport) {
-    this.#countCalls();
-    this.#listener?.on('connection', (socket) => this.#sockets.add(socket));
+  constructor(
+    private readonly transport: NestTransport,
+    private readonly shutdown: ShutdownHandle,
+  ) {
+    this.#kind = kindOf(transport, shutdown);
+    this.name = this.#kind.name;
+    this.patient = this.#kind.patient ?? false;
+    this.#observeMessages();
+    this.#wrapHandlers();
+    this.#observeListen();
   }
 
-  async finish(deadline: AbortSignal): Promise<boolean> {
-    const grpc = grpcServerOf(this.transport);
-    if (grpc) return finishGrpc(grpc, deadline);
-
-    this.#listener?.close();
-    await until(
-      () => this.#running === 0 && [...this.#sockets].every((socket) => socket.writableLength === 0),
-      deadline,
-    );
-    const isIdle = this.#running === 0;
-    const closed = this.transport.close();
-    // `app.close()` will ask again, and not every broker's client can be closed twice.
-    this.transport.close = () => undefined;
-    await closed;
-    return isIdle;
+  get listening(): boolean {
+    return this.#kind.listening ?? false;
   }
 
-  get #listener(): NetServer | undefined {
-    return this.transport.server instanceof NetServer ? this.transport.server : undefined;
+  begin(): unknown {
+    return this.#isConnecting ? undefined : this.#kind.begin?.();
   }
 
-  #countCalls(): void {
-    const find = this.transport.getHandlerByPattern?.bind(this.transport);
-    if (!find) return;
-    // A proxy, because Nest keeps facts about a handler on the function itself.
-    const counting: ProxyHandler<Handler> = { apply: (handler, _, args: unknown[]) => this.#run(handler, args) };
-    const proxies = new WeakMap<Handler, Handler>();
-    this.transport.getHandlerByPattern = (pattern) => {
-      const handler = find(pattern);
-      if (!handler) return handler;
-      if (!proxies.has(handler)) proxies.set(handler, new Proxy(handler, counting));
-      return proxies.get(handler) ?? handler;
+  finish(): unknown {
+    return this.#kind.finish?.();
+  }
+
+  flush(): unknown {
+    return this.#isConnecting ? undefined : this.#kind.flush?.();
+  }
+
+  cutOff(): unknown {
+    return this.#kind.cutOff?.();
+  }
+
+  #observeListen(): void {
+    const listen = this.transport.listen.bind(this.transport);
+    const { signal, work } = this.shutdown;
+    this.transport.listen = (callback) => {
+      // Its promise stays pending: the rest of `main.ts` must not run.
+      if (signal.aborted) return undefined;
+      this.started = this.#isConnecting = true;
+      this.#wrapHandlers();
+      return listen((error, ...rest) => {
+        // RabbitMQ's transport calls back after each reconnection too.
+        const wasConnecting = this.#isConnecting;
+        this.#isConnecting = false;
+        if (!signal.aborted) callback(error, ...rest);
+        else if (wasConnecting && !error) work.watch(this.name, (async () => this.begin())());
+      });
     };
   }
 
-  async #run(handler: Handler, args: unknown[]): Promise<unknown> {
-    this.#running++;
-    try {
-      const result = await handler(...args);
-      if (!isObservable(result)) return result;
-      return defer(() => {
-        this.#running++;
-        return result.pipe(finalize(() => this.#running--));
-      });
-    } finally {
-      this.#running--;
-    }
+  /** Before a handler there may be an asynchronous deserializer, and after it there is a reply to publish. */
+  #observeMessages(): void {
+    const { transport, name } = this;
+    const { work } = this.shutdown;
+    const handleMessage = transport.handleMessage?.bind(transport);
+    if (handleMessage) transport.handleMessage = (...args) => work.follow(`message of ${name}`, handleMessage(...args));
+    const send = transport.send?.bind(transport);
+    if (send)
+      transport.send = (stream, respond) => send(stream, (reply) => work.follow(`reply of ${name}`, respond(reply)));
+  }
+
+  /** In the transport's own table, because Nest compares handlers by identity. A proxy, because it keeps facts on them. */
+  #wrapHandlers(): void {
+    const handlers = this.#kind.around && this.transport.getHandlers?.();
+    handlers?.forEach((handler, pattern) => {
+      if (this.#wrapped.has(handler)) return;
+      const proxy = new Proxy(handler, { apply: (_, __, args: unknown[]) => this.#kind.around!(handler, args) });
+      this.#wrapped.add(proxy);
+      handlers.set(pattern, proxy);
+    });
   }
 }
 
-async function finishGrpc(server: GrpcServer, deadline: AbortSignal): Promise<boolean> {
-  let isClosed = false;
-  server.tryShutdown(() => (isClosed = true));
-  await until(() => isClosed, deadline);
-  if (isClosed) return true;
-  server.forceShutdown();
-  return false;
+function kindOf(transport: NestTransport, shutdown: ShutdownHandle): TransportKind {
+  if (extendsClassNamed(transport, 'ServerGrpc')) return new GrpcDrain(transport);
+  if (extendsClassNamed(transport, 'ServerTCP')) return new TcpDrain(transport.unwrap!() as NetServer);
+  return brokerDrain(transport, shutdown.work) ?? new CustomTransportDrain(transport);
 }

@@ -1,4 +1,4 @@
-import type { Log } from 'nest-cloud-kubernetes/core/internal';
+import type { GracefulShutdown, Log } from 'nest-cloud-kubernetes/core/internal';
 import type { LayeredEnvironment, Snapshot } from 'nest-cloud-kubernetes/environment/internal';
 import type { Observable } from 'rxjs';
 import type { ReloadSettings } from '../settings.js';
@@ -18,6 +18,7 @@ export class Reloader {
     edits: Observable<void>,
     private readonly environment: LayeredEnvironment,
     private readonly settings: ReloadSettings,
+    private readonly shutdown: GracefulShutdown,
     private readonly log: Log,
   ) {
     if (settings.enabled && settings.strategy !== 'refresh') {
@@ -62,8 +63,8 @@ export class Reloader {
   }
 
   #stopGracefully(): void {
-    if (process.listenerCount('SIGTERM') > 0) return void process.kill(process.pid, 'SIGTERM');
-    // Without a handler, requests would be cut off, and as PID 1 the signal would do nothing at all.
+    if (this.shutdown.enabled) return void process.kill(process.pid, 'SIGTERM');
+    // Requests would be cut off; and as PID 1, or beside some library's listener, the signal would not even end the process.
     this.log.error('The reload strategy "shutdown" needs enableGracefulShutdown(app). Reloading in place instead.');
     this.#stop = undefined;
     unlessRefused(() => this.environment.reload());

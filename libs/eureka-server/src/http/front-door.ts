@@ -1,5 +1,5 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
-import { gateOf } from 'nest-cloud-kubernetes/runtime/internal';
+import { takeRequests } from 'nest-cloud-kubernetes/runtime/internal';
 import { dashboardPages } from '../dashboard/dashboard.js';
 import type { EurekaNode } from '../eureka-node.js';
 import { Exchange } from './exchange.js';
@@ -21,7 +21,7 @@ export class FrontDoor {
   }
 
   attachTo(server: Server): void {
-    gateOf(server).takers.push((request, response) => this.#take(request, response));
+    takeRequests(server, (request, response) => this.#take(request, response));
   }
 
   #take(request: IncomingMessage, response: ServerResponse): boolean {

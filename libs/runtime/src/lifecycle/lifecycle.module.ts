@@ -1,21 +1,10 @@
-import { Inject, Module, type OnApplicationBootstrap, type OnModuleDestroy, type Type } from '@nestjs/common';
-import { HttpAdapterHost, MetadataScanner, ModulesContainer } from '@nestjs/core';
-import { EMPTY, type Observable } from 'rxjs';
+import { Inject, Module, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { METHOD_METADATA } from '@nestjs/common/constants.js';
+import { DiscoveryService, HttpAdapterHost, MetadataScanner, ModulesContainer } from '@nestjs/core';
 import { Availability } from 'nest-cloud-kubernetes/core/internal';
-import { type HttpListener, Startup, type Transport } from './startup.js';
-
-/** Where `@Get()` and its kin leave their verb. */
-const METHOD_METADATA = 'method';
-
-/** The app's microservice transports, present and future. Early releases of Nest 11 do not list them. */
-export function transportsOf<T extends Transport>(modules: ModulesContainer): Observable<T> {
-  return modules.getRpcTargetRegistry?.<T>() ?? EMPTY;
-}
-
-/** Nest starts modules by falling distance from the root, and has no hook for "all have started". */
-export function startLastAndStopFirst(type: Type, modules: ModulesContainer): void {
-  for (const module of modules.values()) if (module.metatype === type) module.distance = -1;
-}
+import { startLastAndStopFirst } from '../nest/module-order.js';
+import { ShutdownHandle } from './shutdown-handle.js';
+import { type HttpListener, Startup, transportsOf } from './startup.js';
 
 /** Moves `Availability` through its phases. Its hooks are the last as the app starts, and the first as it closes. */
 @Module({})
@@ -23,6 +12,7 @@ export class LifecycleModule implements OnApplicationBootstrap, OnModuleDestroy 
   constructor(
     @Inject(Startup) private readonly startup: Startup,
     @Inject(Availability) private readonly availability: Availability,
+    @Inject(ShutdownHandle) private readonly shutdown: ShutdownHandle,
     @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
     @Inject(ModulesContainer) private readonly modules: ModulesContainer,
   ) {
@@ -38,12 +28,13 @@ export class LifecycleModule implements OnApplicationBootstrap, OnModuleDestroy 
   onModuleDestroy(): void {
     this.startup.close();
     this.availability.enter('draining');
+    this.shutdown.abort();
   }
 
   #hasRoutes(): boolean {
     const scanner = new MetadataScanner();
-    return [...this.modules.values()]
-      .flatMap((module) => [...module.controllers.values()])
+    return new DiscoveryService(this.modules)
+      .getControllers()
       .filter(({ metatype }) => !this.startup.ownControllers.has(metatype))
       .some(({ metatype }) => {
         const methods = metatype?.prototype as Record<string, object>;

@@ -1,10 +1,17 @@
 import type { EventEmitter } from 'node:events';
-import { ReplaySubject } from 'rxjs';
+import type { ModulesContainer } from '@nestjs/core';
+import { EMPTY, type Observable, ReplaySubject } from 'rxjs';
 import type { Availability, Log } from 'nest-cloud-kubernetes/core/internal';
+import { checkGrpcServer } from '../nest/grpc-server.js';
 
 /** The part of a microservice's `Server` that tells when it takes messages. */
 export interface Transport {
   listen(callback: (error?: unknown, ...rest: unknown[]) => void): unknown;
+}
+
+/** The app's microservice transports, present and future. Before 11.1.4, Nest is supported only without any. */
+export function transportsOf<T extends Transport>(modules: ModulesContainer): Observable<T> {
+  return modules.getRpcTargetRegistry?.<T>() ?? EMPTY;
 }
 
 export interface HttpListener {
@@ -37,6 +44,7 @@ export class Startup {
     transport.listen = (callback) =>
       listen((error, ...rest) => {
         if (!error) {
+          checkGrpcServer(transport);
           this.listening.next(transport);
           this.#arrive(transport);
         }

@@ -1,17 +1,13 @@
 import type { ServerResponse } from 'node:http';
-
-const EVENT_STREAM = /^content-type: text\/event-stream/im;
+import { sentContentType } from 'nest-cloud-kubernetes/runtime/internal';
 
 /**
  * Whether it is an event stream whose client may reconnect, as an `EventSource` does. Those only GET: events in answer
  * to another method are that request's result, and half of it must not pass for the whole.
  */
 export function isSubscription(response: ServerResponse): boolean {
-  if (response.req.method !== 'GET' || !response.headersSent) return false;
-  // In HTTP/1, headers that were given to `writeHead` alone are kept only as text.
-  const head = (response as { _header?: unknown })._header;
-  return EVENT_STREAM.test(
-    typeof head === 'string' ? head : `content-type: ${String(response.getHeader('content-type'))}`,
+  return (
+    response.req.method === 'GET' && response.headersSent && /^text\/event-stream/i.test(sentContentType(response))
   );
 }
 

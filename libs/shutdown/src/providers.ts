@@ -1,0 +1,76 @@
+import type { DrainHook, OnApplicationDrain } from 'nest-cloud-kubernetes/core/internal';
+import {
+  checkListenerMetadata,
+  countHandlersOf,
+  extendsClassNamed,
+  listenerMethodsOf,
+  observeMethod,
+  type RunningWork,
+} from 'nest-cloud-kubernetes/runtime/internal';
+import { isObservable } from 'rxjs';
+import type { Drain } from './drain.js';
+
+/** A provider, a controller or a module of the app. */
+export interface Provider {
+  /** For one that is request-scoped, Nest's empty stand-in of the same class. */
+  readonly instance: object;
+  readonly isSingleton: boolean;
+}
+
+const BOOT_HOOKS = ['onModuleInit', 'onApplicationBootstrap'];
+
+/** A provider may be a proxy that throws when it is read outside a request, as those of nestjs-cls do. It has nothing of ours. */
+export function collect<T>(providers: readonly Provider[], find: (provider: Provider) => T | readonly T[]): T[] {
+  return providers.flatMap((provider) => {
+    try {
+      return find(provider);
+    } catch {
+      return [];
+    }
+  });
+}
+
+/** Counts each run of the providers' handlers and listeners, and each event that they publish. */
+export function observeProviders(providers: readonly Provider[], work: RunningWork): void {
+  collect(providers, ({ instance, isSingleton }) => {
+    countHandlersOf(isSingleton ? instance : instance.constructor, work);
+    checkListenerMetadata(instance);
+    for (const method of listenerMethodsOf(instance)) observeMethod(instance, method);
+    if (extendsClassNamed(instance, 'ClientProxy')) observePublishing(instance, work);
+  });
+}
+
+/** A handler often ends with an `emit` that it does not await, and closing the client would drop that event. */
+function observePublishing(client: object, work: RunningWork): void {
+  const methods = Object.getPrototypeOf(client) as Record<string, ((...args: unknown[]) => unknown) | undefined>;
+  for (const name of ['emit', 'emitBatch'].filter((each) => methods[each] && !Object.hasOwn(client, each))) {
+    const value = (...args: unknown[]): unknown => {
+      const published = methods[name]!.apply(client, args);
+      // It is sent whether or not anybody subscribes.
+      if (isObservable(published))
+        published.subscribe({ error: () => {} }).add(work.begin(`${client.constructor.name}.${name}`));
+      return published;
+    };
+    Object.defineProperty(client, name, { value, writable: true, configurable: true });
+  }
+}
+
+export function hookDrains(providers: readonly Provider[], ownHooks: readonly DrainHook[]): Drain[] {
+  const users = collect(providers, ({ instance, isSingleton }) => {
+    const hook = instance as OnApplicationDrain;
+    if (!isSingleton || typeof hook.onApplicationDrain !== 'function') return [];
+    return { name: `${instance.constructor.name}.onApplicationDrain`, begin: () => hook.onApplicationDrain() };
+  });
+  return [...ownHooks.map((hook) => ({ name: 'A drain hook', begin: () => hook.onDrain() })), ...users];
+}
+
+/**
+ * Stops a boot at its next hook, since hooks are where workers, schedules and the election start. Nest has no way to
+ * cancel one, and a hook that threw would reach `main.ts` as a crash.
+ */
+export function haltBoot(providers: readonly Provider[]): void {
+  const never = { value: () => new Promise(() => {}), writable: true, configurable: true };
+  collect(providers, ({ instance }) => {
+    for (const hook of BOOT_HOOKS) if (hook in instance) Reflect.defineProperty(instance, hook, never);
+  });
+}
