@@ -1,9 +1,10 @@
 // Plain JavaScript, since it runs before there is a compiler. Installs the lock's packages unless they are all there.
+// An argument names another folder with a lock, such as test/nest-11.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-const root = join(import.meta.dirname, '..');
+const root = join(import.meta.dirname, '..', process.argv[2] ?? '');
 const readJson = (...path) => JSON.parse(readFileSync(join(root, ...path), 'utf8'));
 
 function isSatisfied([folder, { version, optional }]) {

@@ -15,9 +15,7 @@ type Listening = readonly [signal: NodeJS.Signals, listener: NodeJS.SignalsListe
  */
 export function takeSignalsFromNest(app: object, taken: readonly string[], onClosed: () => void): void {
   const nest = Object.getPrototypeOf(app) as SignalMethods;
-  const holds = [nest.listenToShutdownSignals, nest.unsubscribeFromProcessSignals].every(
-    (method) => typeof method === 'function',
-  );
+  const holds = 'listenToShutdownSignals' in nest && 'unsubscribeFromProcessSignals' in nest;
   const consequence = 'enableShutdownHooks() would destroy providers during the drain: remove that call';
   if (!expectPrivateMember(holds, "Nest's listenToShutdownSignals", consequence)) return;
 
