@@ -1,8 +1,7 @@
 import { once } from 'node:events';
-import { connect, constants, type OutgoingHttpHeaders } from 'node:http2';
+import { connect, constants, type Http2ServerResponse, type OutgoingHttpHeaders } from 'node:http2';
 import { describe, expect, test } from '@jest/globals';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { gateOf } from 'nest-cloud-kubernetes/runtime/internal';
 import { selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
 import { afterTest } from '../../../test/support/app.js';
 import { instance, startRegistry } from '../../../test/support/eureka.js';
@@ -45,7 +44,9 @@ describe('over HTTP/2 and TLS, a list that is sent in pieces', () => {
   test('ends cleanly for HEAD, so that whoever tracks the response lets go of it', async () => {
     const { server, open } = await start();
     let isClosed = false;
-    gateOf(server).observers.push((_request, response) => response.once('close', () => (isClosed = true)));
+    server.prependListener('request', (_request: unknown, response: Http2ServerResponse) =>
+      response.once('close', () => (isClosed = true)),
+    );
     const stream = open({ ':method': 'HEAD' });
     const [[headers]] = await Promise.all([once(stream, 'response'), once(stream.resume(), 'close')]);
     expect([headers[':status'], stream.rstCode]).toEqual([200, 0]);
