@@ -1,9 +1,16 @@
+import { availableParallelism } from 'node:os';
+
 export default {
   roots: ['libs', 'scripts', 'test'],
   testMatch: ['**/*.spec.ts'],
-  testPathIgnorePatterns: ['<rootDir>/test/cluster/', '<rootDir>/test/install/', '<rootDir>/test/soak/'],
+  // These folders have commands of their own.
+  testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/(brokers|cluster|install|nest-11|soak)/'],
   reporters: ['default', '<rootDir>/test/support/skip-reporter.js'],
   testTimeout: 30_000,
+  // Jest's own choice on two cores is one worker, which idles whenever its test waits for a process or a timer.
+  maxWorkers: Math.min(availableParallelism() + 2, 8),
+  testSequencer: '<rootDir>/test/support/sequencer.js',
+  testEnvironment: '<rootDir>/test/support/environment.js',
   setupFiles: ['<rootDir>/test/support/isolate.ts'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['ts-jest', { useESM: true }] },

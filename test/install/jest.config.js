@@ -6,5 +6,6 @@ export default {
   roots: ['test/install'],
   testPathIgnorePatterns: ['/app/'],
   testTimeout: 600_000,
+  maxWorkers: '50%',
   verbose: true,
 };
