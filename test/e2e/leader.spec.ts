@@ -1,7 +1,7 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import type { EmbeddedApiServer } from 'nest-cloud-kubernetes/testing';
 import { specOf, startApi } from '../../libs/leader/test/candidates.js';
+import { eventually } from '../support/eventually.js';
 import { startNode } from '../support/process.js';
 
 // The Lease outlasts the tests, so a takeover can only follow a release.
@@ -22,7 +22,14 @@ test('a follower stays alive, and takes over at SIGTERM once the work has stoppe
   await first.printed(timeOf('work'));
   const second = start('leader', api);
   await second.printed(/Following/);
-  expect(await Promise.race([second.exitCode, delay(1000, 'alive')])).toBe('alive');
+  // Between two watches it has no socket, and only a timer that would not keep it alive.
+  const bothWatch = () => eventually(() => expect(api.openWatches).toBe(2));
+  await bothWatch();
+  const watches = () => api.requests.filter(({ verb }) => verb === 'watch').length;
+  const before = watches();
+  api.faults.dropWatches();
+  const watchAgain = eventually(() => expect(watches()).toBeGreaterThanOrEqual(before + 2)).then(bothWatch);
+  expect(await Promise.race([second.exitCode, watchAgain.then(() => 'alive')])).toBe('alive');
 
   expect(await first.stop('SIGTERM')).toBe(0);
   const stoppedAt = Number(await first.printed(timeOf('stopped')));

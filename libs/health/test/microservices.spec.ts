@@ -15,7 +15,7 @@ import {
   ManagementServer,
 } from 'nest-cloud-kubernetes/health';
 import { firstValueFrom, from, NEVER } from 'rxjs';
-import { afterTest, moduleOf, useProcess } from '../../../test/support/app.js';
+import { afterTest, moduleOf, recordingLogger, useProcess } from '../../../test/support/app.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { freePort } from '../../../test/support/free-port.js';
 import { clientOf, createWebApp, gate, OWN_PORT } from '../../../test/support/web-app.js';
@@ -64,29 +64,31 @@ function work() {
 async function start(kind: string, transport: object, { timeout = '20s', health = {} as HealthOptions } = {}) {
   const { Work, ...rest } = work();
   const metadata = { imports: [HealthModule.forRoot({ ...OWN_PORT, ...health })], controllers: [Work] };
-  const finish = (app: INestApplicationContext) => ({
+  const finish = (app: INestApplicationContext, logs: string[]) => ({
     ...rest,
+    logs,
     app,
     shutDown: () => enableGracefulShutdown(app).shutDown(),
   });
   if (kind === 'hybrid') {
-    const { app } = await createWebApp({ ...metadata, health: false });
+    const { app, logs } = await createWebApp({ ...metadata, health: false });
     enableGracefulShutdown(app, { timeout });
     app.connectMicroservice(transport);
     await app.startAllMicroservices();
     await app.listen(0, '127.0.0.1');
-    return finish(app);
+    return finish(app, logs);
   }
   useProcess({});
+  const logger = recordingLogger();
   const app = await NestFactory.createMicroservice(moduleOf(metadata), {
     ...transport,
-    logger: false,
+    logger,
     abortOnError: false,
   });
   afterTest(() => app.close());
   enableGracefulShutdown(app, { timeout });
   await app.listen();
-  return finish(app);
+  return finish(app, logger.lines);
 }
 
 async function tcp() {
@@ -117,13 +119,12 @@ async function grpc() {
 }
 
 describe.each(['microservice-only', 'hybrid'])('a %s app', (kind) => {
-  async function expectDrained({ app, events, release, shutDown }: Awaited<ReturnType<typeof start>>) {
+  async function expectDrained({ app, events, logs, release, shutDown }: Awaited<ReturnType<typeof start>>) {
     const management = clientOf(app.get(ManagementServer).port);
     await eventually(() => expect(events).toEqual(['started']));
     expect((await management('/health/readiness')).status).toBe(200);
     const done = shutDown();
-    // Long enough for a shutdown that did not wait to destroy the providers.
-    await new Promise((resolve) => setTimeout(resolve, 150));
+    await eventually(() => expect(logs.join()).toContain('Waiting for: '));
     expect([(await management('/health/readiness')).status, (await management('/health/liveness')).status]).toEqual([
       503, 200,
     ]);

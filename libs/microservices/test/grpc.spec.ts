@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import * as grpc from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
@@ -161,7 +160,7 @@ test('a call that waits for discovery fails when the app closes, as do those of 
   const pending = connect()
     .ask()
     .catch((error: unknown) => error);
-  await delay(50);
+  await eventually(() => expect(api.openConnections).toBeGreaterThan(0));
   await app.close();
   expect(await pending).toMatchObject({ code: grpc.status.UNAVAILABLE });
   await expect(connect().ask()).rejects.toThrow('has closed');
