@@ -1,7 +1,6 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { afterEach } from '@jest/globals';
 import {
   type INestApplicationContext,
   type LoggerService,
@@ -10,16 +9,9 @@ import {
   type Type,
 } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
+import { afterTest } from './after-test.js';
 
-const cleanups: (() => unknown)[] = [];
-afterEach(async () => {
-  while (cleanups.length > 0) await cleanups.pop()?.();
-});
-
-/** Runs `cleanup` when the current test ends, last in first out. */
-export function afterTest(cleanup: () => unknown) {
-  cleanups.push(cleanup);
-}
+export { afterTest };
 
 /** A folder with these files, removed when the test ends. */
 export function folderWith(files: Record<string, string | Uint8Array> = {}) {

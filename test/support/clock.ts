@@ -1,15 +1,45 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { afterEach, jest } from '@jest/globals';
+import { setImmediate as nextTurn, setTimeout as realDelay } from 'node:timers/promises';
+import { jest } from '@jest/globals';
+import { afterTest } from './after-test.js';
 
-afterEach(() => void jest.useRealTimers());
+// After this many, a real millisecond is left to the kernel and to other test files.
+const TURNS_IN_A_ROW = 20;
 
 /** Until the test ends, the global timers and clocks move only when the test moves them. */
 export function useFakeClock(): void {
   // Node's streams and promises need these to run at once.
   jest.useFakeTimers({ doNotFake: ['nextTick', 'queueMicrotask'] });
+  afterTest(() => jest.useRealTimers());
 }
 
-/** Moves the clocks without running a timer, as when the event loop is blocked. Needs a fake clock. */
+/**
+ * Until the test ends, each turn of the event loop takes a millisecond, however long it really takes. A wait of 20 s
+ * is then over in about two, and a call on loopback takes a few milliseconds on the busiest machine.
+ *
+ * Call it before anything starts. It suits a test whose servers and clients are all in this process: a child process,
+ * the thread pool (zlib, files), `AbortSignal.timeout` and node:timers/promises stay on real time.
+ */
+export function useFastClock(): void {
+  jest.useFakeTimers({ doNotFake: ['nextTick', 'queueMicrotask', 'setImmediate', 'clearImmediate'] });
+  const stop = new AbortController();
+  const running = (async () => {
+    for (let turn = 1; !stop.signal.aborted; turn++) {
+      await (turn % TURNS_IN_A_ROW === 0 ? realDelay(1) : nextTurn());
+      jest.advanceTimersByTime(1);
+    }
+  })();
+  afterTest(async () => {
+    stop.abort();
+    await running.finally(() => jest.useRealTimers());
+  });
+}
+
+/** Waits on the fast clock. */
+export function elapse(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+/** Moves `performance.now()` of a fake or fast clock without running a timer, as when the event loop is blocked. */
 export function standStill(ms: number): void {
   const now = performance.now.bind(performance);
   performance.now = () => now() + ms;

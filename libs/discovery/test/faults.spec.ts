@@ -1,10 +1,10 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import { describe, expect, test } from '@jest/globals';
+import { beforeEach, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { DiscoveryModule } from 'nest-cloud-kubernetes/discovery';
 import type { EmbeddedApiServer } from 'nest-cloud-kubernetes/testing';
 import { map } from 'rxjs';
 import { startApi } from '../../../test/support/api.js';
+import { elapse, useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { deploy, discover, slice } from './support.js';
 
@@ -27,6 +27,8 @@ async function following(tls: boolean, env?: Record<string, string>) {
   return { api, ...app, becomes, count };
 }
 
+beforeEach(useFastClock);
+
 describe.each([
   ['HTTP/1.1', false],
   ['HTTP/2', true],
@@ -37,7 +39,7 @@ describe.each([
     api.delete('EndpointSlice', 'a-2');
     api.faults.expire({ as: 'event' });
     await becomes(['10.0.0.1', '10.0.0.2'], true);
-    await delay(500);
+    await elapse(500);
     await api.resume();
     await becomes(['10.0.0.1'], false, 15_000);
     expect(logs.filter((line) => line.startsWith('WARN')).length).toBeLessThan(5);
@@ -57,7 +59,7 @@ describe.each([
     const { api, app, becomes, count } = await following(tls);
     for (let i = 0; i < 20; i++) {
       api.faults[i % 2 ? 'dropWatches' : 'endWatches']();
-      await delay(20);
+      await elapse(20);
       expect(api.openWatches).toBeLessThanOrEqual(2);
     }
     api.delete('EndpointSlice', 'a-1');
@@ -70,7 +72,7 @@ describe.each([
   test('a watch outlasts the request timeout, and events may come in pieces', async () => {
     const { api, discovery, count } = await following(tls, { NEST_CLOUD_KUBERNETES_CLIENT_REQUESTTIMEOUT: '1s' });
     api.faults.splitEvents(7);
-    await delay(1300);
+    await elapse(1300);
     api.addService('a', { annotations: { owner: 'Zoë 日本語日本語日本語' } });
     await eventually(async () =>
       expect((await discovery.getInstances('a'))[0].metadata.owner).toBe('Zoë 日本語日本語日本語'),
@@ -106,7 +108,7 @@ test('watches that end at once are retried ever more slowly, and Retry-After is 
   const { api, becomes, count } = await following(false);
   api.faults.endWatchesAtOnce(true);
   api.faults.endWatches();
-  await delay(1500);
+  await elapse(1500);
   expect(count('watch')).toBeLessThan(7);
 
   const isSlices = (request: any) => request.resource === 'endpointslices';
@@ -138,7 +140,7 @@ test('a 403 names the verb, resource, namespace and rule, and mending it needs n
 test("a first look-up just after the module's own shutdown hook is answered", async () => {
   const { app, discovery } = await following(false);
   app.get(DiscoveryModule).onApplicationShutdown();
-  const answer = Promise.race([discovery.getInstances('b'), delay(2000, 'no answer', { ref: false })]);
+  const answer = Promise.race([discovery.getInstances('b'), elapse(2000).then(() => 'no answer')]);
   await expect(answer).rejects.toMatchObject({ code: 'CLOSED' });
 });
 
@@ -210,7 +212,7 @@ test('any sequence of changes and faults ends with the cache equal to the server
       for (const [i, [apply, pauseMs]] of steps.entries()) {
         await apply(api);
         if (i === listAt) discovery.getServices().catch(() => {});
-        await delay(pauseMs);
+        await elapse(pauseMs);
       }
       for (const service of 'abc') {
         const slices = api.get('Service', service)

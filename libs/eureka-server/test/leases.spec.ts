@@ -1,5 +1,5 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import { expect, test } from '@jest/globals';
+import { beforeEach, expect, test } from '@jest/globals';
+import { elapse, standStill, useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { instance, startRegistry } from '../../../test/support/eureka.js';
 
@@ -14,11 +14,13 @@ function fleet(size: number) {
   }));
 }
 
+beforeEach(useFastClock);
+
 test('one crashed instance of a small fleet goes when its lease ends, counted once from its last heartbeat', async () => {
   const { register, status, ids, instances } = await startRegistry(QUICK);
   await register('a', 'healthy');
   await register('a', 'crashed', SHORT_LEASE);
-  await delay(500);
+  await elapse(500);
   await status('PUT', 'apps/a/crashed');
   await eventually(async () => expect(await ids()).toEqual(['healthy']));
   const [{ actionType, leaseInfo }] = await instances('apps/delta');
@@ -30,13 +32,22 @@ test('a mass loss of heartbeats suspends eviction, until enough come back', asyn
   const { batch, ids, logs, status } = await startRegistry(QUICK);
   await batch(fleet(10));
   await eventually(() => expect(logs.join()).toContain('Self-preservation is on'));
-  await delay(1000);
+  await elapse(1000);
   expect(await ids()).toHaveLength(10);
   await eventually(async () => {
     for (let i = 1; i < 10; i++) await status('PUT', `apps/a/${i}`);
     expect(await ids()).toEqual(['1', '2', '3', '4', '5', '6', '7', '8', '9']);
   });
   expect(logs.join()).toContain('Self-preservation is over');
+});
+
+test('no instance is evicted as self-preservation ends, while its heartbeat is still to come', async () => {
+  const { batch, ids, logs, status } = await startRegistry(QUICK);
+  await batch(fleet(20));
+  await elapse(3000);
+  for (let i = 0; i < 20; i++) await Promise.all([status('PUT', `apps/a/${i}`), elapse(50)]);
+  expect(logs.join()).toContain('Self-preservation is over');
+  expect(await ids()).toHaveLength(20);
 });
 
 test.each([
@@ -51,8 +62,8 @@ test.each([
 test('time in which the registry stood still does not count against a lease', async () => {
   const { register, status } = await startRegistry(QUICK);
   await register('a', '1', SHORT_LEASE);
-  await delay(50);
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2200);
-  await delay(50);
+  await elapse(50);
+  standStill(2200);
+  await elapse(50);
   expect(await status('PUT', 'apps/a/1')).toBe(200);
 });

@@ -5,6 +5,7 @@ import { CoreV1Api } from '@kubernetes/client-node';
 import { selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
 import { startApi } from '../../../test/support/api.js';
 import { afterTest } from '../../../test/support/app.js';
+import { elapse, useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { kubeconfig, start, using } from './support.js';
 
@@ -45,17 +46,19 @@ describe.each(['http', 'socks5'] as const)('through a proxy-url with %s', (schem
   }
 
   test('a watch outlasts the limit for connecting', async () => {
+    useFastClock();
     const { api, env } = await behindProxy(true);
     const { discovery } = await start({ env }, { client: { connectionTimeout: '1s' } });
     expect(await discovery.getServices()).toEqual([]);
     await eventually(() => expect(api.openWatches).toBe(1));
-    await new Promise((resolve) => setTimeout(resolve, 1500));
+    await elapse(1500);
     api.addService('a', { namespace: 'dev-ns' });
     await eventually(async () => expect(await discovery.getServices()).toEqual(['a']));
     expect(api.requests.map(({ verb }) => verb)).toEqual(['list', 'watch']);
   });
 
   test("a named CA replaces the kubeconfig's", async () => {
+    useFastClock();
     const { api, env } = await behindProxy(false);
     await expect((await start({ env: { ...env, ...QUICK } })).discovery.getServices()).rejects.toThrow();
     expect(api.requests).toEqual([]);

@@ -1,13 +1,15 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import { describe, expect, test } from '@jest/globals';
+import { beforeEach, describe, expect, test } from '@jest/globals';
 import { Availability, Contributions } from 'nest-cloud-kubernetes/core/internal';
 import { KubernetesModule } from 'nest-cloud-kubernetes/kubernetes';
 import { LeaderModule, Leadership, type Term } from 'nest-cloud-kubernetes/leader';
 import { boot } from '../../../test/support/app.js';
+import { elapse, standStill, useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { candidate, leader, LONG, renewals, setLease, SHORT, specOf, startApi } from './candidates.js';
 
 const fenceOf = (leadership: Leadership) => leadership.ifLeading(({ fence }) => fence);
+
+beforeEach(useFastClock);
 
 describe('an election', () => {
   test('of three that start together, one leads and the others name it', async () => {
@@ -68,7 +70,7 @@ describe('an election', () => {
     };
     let renewedAt = renew();
     const { leadership, changes, leads } = await candidate(api, SHORT);
-    for (let i = 0; i < 14; i++) renewedAt = await delay(250).then(renew);
+    for (let i = 0; i < 14; i++) renewedAt = await elapse(250).then(renew);
     expect(changes).toEqual([]);
     await leads();
     expect(performance.now() - renewedAt).toBeGreaterThanOrEqual(3000);
@@ -94,7 +96,7 @@ describe('an election', () => {
       useFactory: (it: Availability) => it.refuseTraffic(),
     };
     const { app, leads } = await candidate(api, LONG, { providers: [refusal] });
-    await delay(200);
+    await elapse(200);
     expect(api.requests).toEqual([]);
     app.get(Availability).acceptTraffic();
     await leads();
@@ -158,7 +160,7 @@ describe('a leader steps down', () => {
     const { leadership } = await leader(await startApi(), SHORT);
     const answers = await leadership.ifLeading((term) => {
       const before = hasEnded(leadership, term);
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1600);
+      standStill(1600);
       return [before, hasEnded(leadership, term)];
     });
     expect(answers).toEqual([false, true]);
@@ -230,7 +232,7 @@ describe('settings', () => {
       { enabled: false },
       { args: ['--nest.cloud.kubernetes.leader.standalone=true'] },
     );
-    await delay(100);
+    await elapse(100);
     expect(app.get(Leadership).isLeader).toBe(false);
     await app.close();
     expect([changes, api.requests]).toEqual([[], []]);

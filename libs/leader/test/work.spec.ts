@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import { describe, expect, test } from '@jest/globals';
+import { beforeEach, describe, expect, test } from '@jest/globals';
 import { Injectable, Scope } from '@nestjs/common';
 import { Interval, ScheduleModule } from '@nestjs/schedule';
 import { Contributions } from 'nest-cloud-kubernetes/core/internal';
 import { type Term, WhileLeader } from 'nest-cloud-kubernetes/leader';
 import { boot } from '../../../test/support/app.js';
+import { elapse, useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { candidate, leader, LONG, renewals, setLease, specOf, startApi } from './candidates.js';
 
@@ -14,6 +15,8 @@ function gate() {
   const opened = new Promise<void>((resolve) => (open = resolve));
   return { open, opened };
 }
+
+beforeEach(useFastClock);
 
 describe('whileLeading', () => {
   test('runs a task that throws again, and logs why', async () => {
@@ -108,12 +111,12 @@ describe('@WhileLeader', () => {
       async sweep({ signal, fence }: Term) {
         events.push(`start ${fence}`);
         await once(signal, 'abort');
-        events.push(await delay(50, 'stop'));
+        events.push(await elapse(50).then(() => 'stop'));
       }
     }
     @Injectable()
     class Invoices extends Sweeper {
-      onApplicationBootstrap = async () => events.push(await delay(200, 'bootstrap'));
+      onApplicationBootstrap = async () => events.push(await elapse(200).then(() => 'bootstrap'));
       onModuleDestroy = () => events.push('destroy');
     }
     const providers = [Invoices, { provide: 'alias', useExisting: Invoices }];

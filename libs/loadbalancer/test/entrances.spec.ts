@@ -12,6 +12,7 @@ import { LoadBalancer } from 'nest-cloud-kubernetes/loadbalancer';
 import { firstValueFrom } from 'rxjs';
 import { getGlobalDispatcher, interceptors, request, setGlobalDispatcher, upgrade } from 'undici';
 import { afterTest } from '../../../test/support/app.js';
+import { elapse, useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { balanceOver, type Handler, hang, inOrder, type Pod, reset, startPod, status } from './pods.js';
 
@@ -91,6 +92,7 @@ describe('request', () => {
   });
 
   test('holds a pod back while the reader rests, beyond the idle limit', async () => {
+    useFastClock();
     const MEGABYTE = Buffer.alloc(1 << 20);
     let written = 0;
     function* megabytes() {
@@ -99,7 +101,7 @@ describe('request', () => {
     const pod = await startPod('a', (_, response) => Readable.from(megabytes(), { objectMode: false }).pipe(response));
     const { balancer } = await balanceOver([pod], { timeouts: { idle: 700 } });
     const { body } = await balancer.request('http://shop/');
-    await new Promise((resolve) => setTimeout(resolve, 1000));
+    await elapse(1000);
     expect(written).toBeLessThan(50);
     let bytes = 0;
     for await (const chunk of body) bytes += chunk.length;
@@ -201,6 +203,7 @@ describe("@nestjs/axios's HttpService", () => {
   });
 
   test('holds a body that stands still to its timeout', async () => {
+    useFastClock();
     const { balancer } = await balanceOver([await startPod('a', (_, response) => response.write('half'))]);
     const client = axios.create({ adapter: balancer.axiosAdapter(axios), timeout: 300 });
     await expect(client.get('http://shop/')).rejects.toThrow(/300 ?ms/);

@@ -1,7 +1,10 @@
 import { once } from 'node:events';
-import { describe, expect, test } from '@jest/globals';
+import { beforeEach, describe, expect, test } from '@jest/globals';
+import { useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { balanceInCluster, balanceOver, type Handler, hang, reset, startPod, startPods, status } from './pods.js';
+
+beforeEach(useFastClock);
 
 describe('a route that is broken on every pod', () => {
   test.each([

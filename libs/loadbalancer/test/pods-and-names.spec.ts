@@ -8,6 +8,7 @@ import { Balancer } from 'nest-cloud-kubernetes/loadbalancer/internal';
 import { selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
 import { getGlobalDispatcher, MockAgent, setGlobalDispatcher } from 'undici';
 import { afterTest } from '../../../test/support/app.js';
+import { useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { balanceInCluster, balanceOver, hang, inOrder, startPod, startPods, status } from './pods.js';
 
@@ -30,6 +31,7 @@ describe('a pod', () => {
   });
 
   test('that keeps failing is ejected, and returns through a probe', async () => {
+    useFastClock();
     const [a, b] = [await startPod('a', status(500)), await startPod('b')];
     const { tally, traffic, logs } = await balanceOver([a, b], { strategy: inOrder, ejection: { duration: '2s' } });
     expect(await tally(7)).toEqual({ 'status 500': 5, b: 2 });

@@ -2,13 +2,16 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import { Readable } from 'node:stream';
 import { inspect } from 'node:util';
-import { describe, expect, test } from '@jest/globals';
+import { beforeEach, describe, expect, test } from '@jest/globals';
 import { afterTest } from '../../../test/support/app.js';
+import { useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { balanceOver, hang, inOrder, reset, startPod, startPods, status } from './pods.js';
 
 const POST = { method: 'POST', body: 'order' };
 const UNGUARDED = { strategy: inOrder, ejection: { enabled: false }, circuitBreaker: { enabled: false } };
+
+beforeEach(useFastClock);
 
 describe('a retry', () => {
   test.each([

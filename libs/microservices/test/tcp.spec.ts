@@ -19,6 +19,7 @@ import { type TcpClientOptions, TcpClientsModule } from 'nest-cloud-kubernetes/m
 import { EmbeddedApiServer, selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
 import { concat, firstValueFrom, lastValueFrom, NEVER, of, toArray } from 'rxjs';
 import { afterTest, boot, moduleOf } from '../../../test/support/app.js';
+import { useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { freePort } from '../../../test/support/free-port.js';
 
@@ -187,6 +188,7 @@ describe('no call hangs', () => {
   });
 
   test('a silent pod times out, and its connection is replaced', async () => {
+    useFastClock();
     const { api, send } = await setUp({ timeouts: { overall: '1s' } });
     const pod = await startPod(api, 'a');
     await expect(send('hold')).rejects.toMatchObject({ code: 'CALL_TIMEOUT' });

@@ -6,6 +6,7 @@ import { Server } from '@nestjs/microservices';
 import { Availability } from 'nest-cloud-kubernetes/core/internal';
 import { CoreModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { afterTest, boot, moduleOf } from '../../../test/support/app.js';
+import { elapse, useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 
 @Controller()
@@ -59,9 +60,10 @@ test("a standalone app runs after every module's bootstrap hook, and drains befo
 });
 
 test('an HTTP app runs once it listens, however long after init that is', async () => {
+  useFastClock();
   const app = await createHttp({ controllers: [Routes] });
   await app.init();
-  await delay(1200);
+  await elapse(1200);
   expect(phaseOf(app)).toBe('starting');
   await app.listen(0, '127.0.0.1');
   expect(phaseOf(app)).toBe('running');
@@ -81,6 +83,7 @@ test('a hybrid app waits for its transport too', async () => {
 });
 
 test('an app with no routes need not start its HTTP server', async () => {
+  useFastClock();
   const app = await createHttp({});
   await app.init();
   await eventually(() => expect(phaseOf(app)).toBe('running'));

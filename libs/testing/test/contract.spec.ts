@@ -1,12 +1,15 @@
-import { afterEach, beforeEach } from '@jest/globals';
+import { beforeEach } from '@jest/globals';
 import { EmbeddedApiServer } from 'nest-cloud-kubernetes/testing';
 import { apiServerContract } from '../../../test/contract/api-server-contract.js';
+import { afterTest } from '../../../test/support/app.js';
+import { useFastClock } from '../../../test/support/clock.js';
 
 let api: EmbeddedApiServer;
 beforeEach(async () => {
+  useFastClock();
   api = await EmbeddedApiServer.start({ tls: true, token: 'secret', namespace: 'shop' });
+  afterTest(() => api.close());
 });
-afterEach(() => api.close());
 
 apiServerContract({
   admin: async () => api.options.client,

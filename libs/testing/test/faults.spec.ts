@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { connect } from 'node:http2';
-import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
 import { EmbeddedApiServer, type EmbeddedApiServerOptions } from 'nest-cloud-kubernetes/testing';
 import { afterTest } from '../../../test/support/app.js';
+import { useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { rawApi } from '../../../test/support/raw-api.js';
 
@@ -52,7 +52,9 @@ describe.each([{ tls: false }, { tls: true }, { tls: true, http2: false, host: '
     api.faults.freeze();
     api.setConfigMap('a', {});
     const answer = client.get(`${MAPS}/a`);
-    expect(await Promise.race([answer, delay(100, 'nothing')])).toBe('nothing');
+    // A server that starts only now takes longer to answer than this one would.
+    const sentinel = start(options).then((other) => other.client.get(MAPS));
+    expect(await Promise.race([answer, sentinel.then(() => 'nothing')])).toBe('nothing');
     expect(watch.lines).toEqual([]);
 
     api.faults.thaw();
@@ -90,12 +92,17 @@ test('HTTP/2 allows 100 streams, and a silenced connection answers no PING', asy
   expect(await ping()).toBe('pong');
 
   api.faults.silenceConnections();
-  expect(await Promise.race([ping(), delay(200, 'nothing')])).toBe('nothing');
-  session.destroy();
+  const unanswered = ping();
+  const later = connect(api.url, { ca: api.ca }).on('error', () => {});
+  afterTest(() => later.destroy());
+  const sentinel = once(later.request({ ':path': MAPS }).resume(), 'end');
+  expect(await Promise.race([unanswered, sentinel.then(() => 'nothing')])).toBe('nothing');
+  for (const each of [session, later]) each.destroy();
   await eventually(() => expect([api.openWatches, api.openConnections]).toEqual([0, 0]));
 });
 
 test('a silenced watch outlasts its timeout', async () => {
+  useFastClock();
   const { api, client } = await start();
   const silenced = await client.watch(`${MAPS}?timeoutSeconds=1`);
   api.faults.silenceWatches();
@@ -161,8 +168,10 @@ test('delays answers, and reset ends every lasting fault', async () => {
   api.faults.delay(60_000);
   const held = client.get(MAPS).catch(() => 'gone');
   await eventually(() => expect(api.requests).toHaveLength(1));
-  expect(await Promise.race([held, delay(50, 'nothing')])).toBe('nothing');
+  api.faults.delay(0);
+  expect(await Promise.race([held, client.get(MAPS).then(() => 'nothing')])).toBe('nothing');
 
+  api.faults.delay(60_000);
   api.faults.allow([]);
   api.faults.failNext({ status: 500, times: Infinity });
   api.faults.freeze();
