@@ -1,12 +1,13 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
-import { describe, expect, jest, test } from '@jest/globals';
+import { beforeEach, describe, expect, jest, test } from '@jest/globals';
 import { ConfigModule, ConfigService } from '@nestjs/config';
 import { defineConfig, refreshable, withEnvironment } from 'nest-cloud-kubernetes/config';
+import { enableGracefulShutdown } from 'nest-cloud-kubernetes/health';
 import { z } from 'zod';
 import { startApi } from '../../../test/support/api.js';
 import { afterTest, folderWith, moduleOf } from '../../../test/support/app.js';
+import { elapse, useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { configure } from './support.js';
 
@@ -24,19 +25,19 @@ async function running(options: Parameters<typeof configure>[1] = {}, rest?: Par
 
 function catchSignals() {
   const kill = jest.spyOn(process, 'kill').mockReturnValue(true);
-  const handler = () => {};
-  process.on('SIGTERM', handler);
-  afterTest(() => (kill.mockRestore(), process.off('SIGTERM', handler)));
+  afterTest(() => kill.mockRestore());
   return kill;
 }
 
 describe('reload', () => {
+  beforeEach(useFastClock);
+
   test('edits close together make one swap, in which every value changes before anyone hears', async () => {
     const { api, edit, db, server, changes, environment } = await running({ reload: { debounce: 600 } });
     const heard: unknown[] = [];
     server.changes.subscribe(() => heard.push({ ...db.value, text: environment.get('db.password') }));
     edit({ 'db.user': 'ada', 'web.debug': 'on' });
-    await delay(50);
+    await elapse(50);
     api.setSecret('db', { 'db.password': 'pw' });
     await eventually(() => expect(changes).toEqual([['db.password', 'db.user', 'web.debug']]));
     expect(heard).toEqual([{ user: 'ada', password: 'pw', text: 'pw' }]);
@@ -47,7 +48,7 @@ describe('reload', () => {
     const untouched = db.value;
     api.setConfigMap('app', { 'application.yaml': '# the same\nweb: {port: 8080}' }, { annotations: { a: 'b' } });
     api.faults.expire({ as: 'event' });
-    await delay(700);
+    await elapse(700);
     edit({ 'web.debug': 'true', link: 'to ${web.debug:nowhere}' });
     await eventually(() => expect(server.value.debug).toBe(true));
     edit({ link: 'to ${web.debug:nowhere}' });
@@ -125,10 +126,11 @@ describe('reload', () => {
 
   test('the shutdown strategy stops the app for a good edit, and not for a bad one', async () => {
     const kill = catchSignals();
-    const { edit, refusal, server } = await running({ reload: { strategy: 'shutdown', maxWaitForRestart: 50 } });
+    const { app, edit, refusal, server } = await running({ reload: { strategy: 'shutdown', maxWaitForRestart: 50 } });
+    enableGracefulShutdown(app);
     edit({ 'web.port': 'abc' });
     await refusal('web.port');
-    await delay(100);
+    await elapse(100);
     expect(kill).not.toHaveBeenCalled();
     edit({ 'web.port': '2' });
     await eventually(() => expect(kill.mock.calls).toEqual([[process.pid, 'SIGTERM']]));
@@ -139,14 +141,29 @@ describe('reload', () => {
     'under the shutdown strategy by %s, refresh() swaps the values and the app still stops',
     async (mode) => {
       const kill = catchSignals();
-      const { edit, environment, server } = await running({
+      const { app, edit, environment, server } = await running({
         reload: { strategy: 'shutdown', mode, period: '1h', debounce: 500, maxWaitForRestart: 50 },
       });
+      enableGracefulShutdown(app);
       edit({ 'web.port': '2' });
       expect([await environment.refresh(), server.value.port]).toEqual([['web.port'], 2]);
       await eventually(() => expect(kill.mock.calls).toEqual([[process.pid, 'SIGTERM']]));
     },
   );
+
+  test('without enableGracefulShutdown that strategy reloads in place, whoever else listens to SIGTERM', async () => {
+    const kill = catchSignals();
+    const library = () => {};
+    process.on('SIGTERM', library);
+    afterTest(() => process.off('SIGTERM', library));
+    const { edit, logs, server } = await running({ reload: { strategy: 'shutdown', maxWaitForRestart: 50 } });
+    edit({ 'web.port': '2' });
+    await eventually(() => expect(server.value.port).toBe(2));
+    expect(logs.filter((line) => line.startsWith('ERROR'))).toEqual([
+      expect.stringContaining('The reload strategy "shutdown" needs enableGracefulShutdown(app). Reloading in place'),
+    ]);
+    expect(kill).not.toHaveBeenCalled();
+  });
 });
 
 describe('files', () => {
@@ -195,6 +212,7 @@ describe('files', () => {
 });
 
 test('a refreshable provider is rebuilt, closes the old one once replaced, and survives a failed build', async () => {
+  useFastClock();
   const events: string[] = [];
   const pool = refreshable({
     provide: 'pool',
@@ -217,6 +235,7 @@ test('a refreshable provider is rebuilt, closes the old one once replaced, and s
 });
 
 test("@nestjs/config's service reads the live values, in its own types, and process.env gets nothing", async () => {
+  useFastClock();
   const load = [() => ({ web: { port: 1, host: 'own' }, own: 'kept' })];
   const early = moduleOf({
     imports: [ConfigModule],
@@ -246,6 +265,7 @@ test("@nestjs/config's service reads the live values, in its own types, and proc
 });
 
 test('a build that hangs holds up neither the next edit nor the shutdown, and is closed if it ever ends', async () => {
+  useFastClock();
   const hanging: (() => void)[] = [];
   const closed: string[] = [];
   const pool = refreshable({
@@ -270,6 +290,7 @@ test('a build that hangs holds up neither the next edit nor the shutdown, and is
 });
 
 test('an edit that would make a typed read throw is refused', async () => {
+  useFastClock();
   const load = [() => ({ retries: 1 })];
   const imports = [withEnvironment(ConfigModule.forRoot({ isGlobal: true, ignoreEnvFile: true, load }))];
   const { app, edit, environment, refusal } = await running({}, { imports });
@@ -286,6 +307,7 @@ test('an edit that would make a typed read throw is refused', async () => {
 });
 
 test('a key may be deleted unless the app has read it with a schema that requires it', async () => {
+  useFastClock();
   const { edit, environment, refusal, changes } = await running();
   edit({ limit: '5', spare: '1', text: 'a' });
   await eventually(() => expect(changes).toHaveLength(1));
