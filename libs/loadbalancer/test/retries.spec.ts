@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
+import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { inspect } from 'node:util';
 import { beforeEach, describe, expect, test } from '@jest/globals';
@@ -53,6 +53,20 @@ describe('a retry', () => {
     const pods = [{ url: `https://127.0.0.1:${(mute.address() as AddressInfo).port}` }, await startPod('b')];
     const { text } = await balanceOver(pods, { strategy: inOrder, timeouts: { connect: 300 } });
     expect(await text('http://shop/', POST)).toBe('b');
+  });
+
+  test('leaves behind no connection that is still opening when the app closes', async () => {
+    const mute = createServer((socket) => socket.resume());
+    await once(mute.listen(0, '127.0.0.1'), 'listening');
+    afterTest(() => mute.close());
+    const accepted = once(mute, 'connection') as Promise<[Socket]>;
+    const pods = [{ url: `https://127.0.0.1:${(mute.address() as AddressInfo).port}` }];
+    const { app, text } = await balanceOver(pods, { timeouts: { connect: '1h', overall: 300 } });
+    await expect(text('http://shop/')).rejects.toMatchObject({ code: 'CALL_TIMEOUT' });
+    const [socket] = await accepted;
+    afterTest(() => socket.destroy());
+    await app.close();
+    await eventually(() => expect(socket.closed).toBe(true));
   });
 
   test('never repeats a POST that may have arrived, unless it is declared idempotent', async () => {

@@ -1,6 +1,7 @@
+import type { Socket } from 'node:net';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { hostAndPort } from 'nest-cloud-kubernetes/core/internal';
-import { buildConnector, Client } from 'undici';
+import { buildConnector, Client, errors } from 'undici';
 import type { Endpoint } from '../balancing/endpoint.js';
 import type { Policy } from '../settings.js';
 
@@ -46,6 +47,7 @@ export class Connections {
   readonly #pods = new Map<Endpoint, PodConnections>();
   // Reading authorities takes milliseconds, so a service's pods share the result.
   readonly #contexts = new WeakMap<Policy, SecureContext>();
+  readonly #opening = new Set<Socket>();
 
   to(endpoint: Endpoint, policy: Policy, secure: boolean): PodConnections {
     const known = this.#pods.get(endpoint);
@@ -57,10 +59,23 @@ export class Connections {
     return opened;
   }
 
+  /** Ends the sockets that are still opening, which would keep a finished Job alive until their time ran out. */
+  close(): void {
+    for (const socket of this.#opening) socket.destroy(new errors.ClientDestroyedError());
+  }
+
   #open({ instance }: Endpoint, policy: Policy, secure: boolean): PodConnections {
     const secureContext = secure ? this.#contextFor(policy) : undefined;
     // The call gives up sooner. This only ends the socket that it leaves behind.
-    const connect = buildConnector({ timeout: policy.timeouts.connect + 500, secureContext });
+    const dial = buildConnector({ timeout: policy.timeouts.connect + 500, secureContext });
+    const connect: buildConnector.connector = (options, callback) => {
+      // undici returns the socket, although its types do not say so.
+      const socket = dial(options, (...outcome) => {
+        this.#opening.delete(socket);
+        callback(...outcome);
+      }) as unknown as Socket;
+      this.#opening.add(socket);
+    };
     const origin = `${secure ? 'https' : 'http'}://${hostAndPort(instance.host, instance.port)}`;
     return new PodConnections(policy, origin, connect);
   }

@@ -36,12 +36,13 @@ export class UndiciCalls extends HttpCalls {
   }
 
   async close(): Promise<void> {
-    const { deadlines } = this.#context;
+    const { deadlines, connections } = this.#context;
     const deadline = performance.now() + CLOSING_GRACE_MS;
     while (deadlines.entries.length > 0 && performance.now() < deadline) await delay(CLOSING_POLL_MS);
     // Every pod leaves, which drains its connections.
     this.balancer.close();
     for (const call of deadlines.entries.slice()) call.fail(closedError(call), 'cancelled');
     deadlines.stop();
+    connections.close();
   }
 }
