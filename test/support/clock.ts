@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { setImmediate as nextTurn, setTimeout as realDelay } from 'node:timers/promises';
 import { jest } from '@jest/globals';
 import { afterTest } from './after-test.js';
@@ -5,11 +6,22 @@ import { afterTest } from './after-test.js';
 // After this many, a real millisecond is left to the kernel and to other test files.
 const TURNS_IN_A_ROW = 20;
 
+// undici drives all its timeouts from one timer, which would stay on the clock of the first test that used it.
+const undiciTimers: { reset(): void } = createRequire(import.meta.url)('undici/lib/util/timers.js');
+
+function replaceClock(doNotFake: ('setImmediate' | 'clearImmediate')[]): void {
+  undiciTimers.reset();
+  // Node's streams and promises need these to run at once.
+  jest.useFakeTimers({ doNotFake: ['nextTick', 'queueMicrotask', ...doNotFake] });
+  afterTest(() => {
+    undiciTimers.reset();
+    jest.useRealTimers();
+  });
+}
+
 /** Until the test ends, the global timers and clocks move only when the test moves them. */
 export function useFakeClock(): void {
-  // Node's streams and promises need these to run at once.
-  jest.useFakeTimers({ doNotFake: ['nextTick', 'queueMicrotask'] });
-  afterTest(() => jest.useRealTimers());
+  replaceClock([]);
 }
 
 /**
@@ -17,10 +29,11 @@ export function useFakeClock(): void {
  * is then over in about two, and a call on loopback takes a few milliseconds on the busiest machine.
  *
  * Call it before anything starts. It suits a test whose servers and clients are all in this process: a child process,
- * the thread pool (zlib, files), `AbortSignal.timeout` and node:timers/promises stay on real time.
+ * the thread pool (zlib, files), a socket's own timeout, `AbortSignal.timeout` and node:timers/promises stay on real
+ * time.
  */
 export function useFastClock(): void {
-  jest.useFakeTimers({ doNotFake: ['nextTick', 'queueMicrotask', 'setImmediate', 'clearImmediate'] });
+  replaceClock(['setImmediate', 'clearImmediate']);
   const stop = new AbortController();
   const running = (async () => {
     for (let turn = 1; !stop.signal.aborted; turn++) {
@@ -28,9 +41,9 @@ export function useFastClock(): void {
       jest.advanceTimersByTime(1);
     }
   })();
-  afterTest(async () => {
+  afterTest(() => {
     stop.abort();
-    await running.finally(() => jest.useRealTimers());
+    return running;
   });
 }
 

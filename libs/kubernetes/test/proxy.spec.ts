@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
 import { CoreV1Api } from '@kubernetes/client-node';
 import { selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
 import { startApi } from '../../../test/support/api.js';
 import { afterTest } from '../../../test/support/app.js';
-import { elapse, useFastClock } from '../../../test/support/clock.js';
+import { useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { kubeconfig, start, using } from './support.js';
 
@@ -46,12 +47,12 @@ describe.each(['http', 'socks5'] as const)('through a proxy-url with %s', (schem
   }
 
   test('a watch outlasts the limit for connecting', async () => {
-    useFastClock();
     const { api, env } = await behindProxy(true);
     const { discovery } = await start({ env }, { client: { connectionTimeout: '1s' } });
     expect(await discovery.getServices()).toEqual([]);
     await eventually(() => expect(api.openWatches).toBe(1));
-    await elapse(1500);
+    // The limit is a socket's timeout, which no fake clock reaches. Node runs it before this later timer, however late.
+    await delay(1500);
     api.addService('a', { namespace: 'dev-ns' });
     await eventually(async () => expect(await discovery.getServices()).toEqual(['a']));
     expect(api.requests.map(({ verb }) => verb)).toEqual(['list', 'watch']);
