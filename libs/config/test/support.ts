@@ -1,8 +1,16 @@
 import type { ModuleMetadata } from '@nestjs/common';
 import { ConfigMapModule, type ConfigMapOptions, Environment } from 'nest-cloud-kubernetes/config';
+import { ExternalSources } from 'nest-cloud-kubernetes/environment/internal';
 import type { EmbeddedApiServer } from 'nest-cloud-kubernetes/testing';
-import { boot, type ProcessInput } from '../../../test/support/app.js';
+import { afterTest, boot, type ProcessInput } from '../../../test/support/app.js';
 import { eventually } from '../../../test/support/eventually.js';
+
+/** Nest runs no hook after a failed boot, whose watches would otherwise go on reloading during later tests. */
+const closeSources = {
+  provide: 'closeSources',
+  inject: [ExternalSources],
+  useFactory: (sources: ExternalSources) => afterTest(() => sources.close()),
+};
 
 export async function configure(
   api: EmbeddedApiServer | undefined,
@@ -13,6 +21,7 @@ export async function configure(
     ...rest,
     env: { ...api?.env, ...rest.env },
     imports: [...(rest.imports ?? []), ConfigMapModule.forRoot(options)],
+    providers: [...(rest.providers ?? []), closeSources],
   });
   const environment = booted.app.get(Environment);
   const changes: (readonly string[])[] = [];
