@@ -82,11 +82,14 @@ describe('SIGTERM', () => {
   );
 });
 
-test(
-  "other signals stay Nest's",
-  async () => {
-    const app = await start({ SHUTDOWN_HOOKS: 'before' });
-    await app.stop('SIGHUP');
+test.each([
+  ['before', null],
+  ['before, with process.exit', 0],
+])(
+  "other signals stay Nest's, with its options: enableShutdownHooks() %s",
+  async (SHUTDOWN_HOOKS, exitCode) => {
+    const app = await start({ SHUTDOWN_HOOKS });
+    expect(await app.stop('SIGHUP')).toBe(exitCode);
     expect(app.events()).toEqual(['destroyed', 'shut down by SIGHUP']);
   },
   SLOW_BOOT_MS,
