@@ -32,6 +32,7 @@ const OTHER_WIRING: readonly string[] = [
   'cli/src/app/root-module.ts',
   'health/src/providers.ts',
   'management/src/mount-controller.ts',
+  'runtime/src/configurable-module.ts',
   'shutdown/src/graceful-shutdown.ts',
 ].map((path) => `libs/${path}`);
 const SUBPATH = /^nest-cloud-kubernetes\/([^/]+)(\/internal)?$/;

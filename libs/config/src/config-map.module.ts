@@ -16,6 +16,7 @@ import { ConfigSources } from './sources/config-sources.js';
 export interface ConfigMapOptions extends ConfigSourceOptions, EnvironmentOptions {}
 
 const OPTIONS = Symbol('ConfigMapOptions');
+const IN_A_FEATURE_MODULE = 'For schemas of their own, they import EnvironmentModule.forRoot({ schemas }).';
 
 /** Adds ConfigMaps, Secrets and mounts to the `Environment` before any provider can read it, and follows edits. */
 @Module({
@@ -36,7 +37,7 @@ const OPTIONS = Symbol('ConfigMapOptions');
   ],
   exports: [ExternalSources],
 })
-export class ConfigMapModule extends configurableModule<ConfigSourceOptions>(OPTIONS) {
+export class ConfigMapModule extends configurableModule<ConfigSourceOptions>(OPTIONS, IN_A_FEATURE_MODULE) {
   static override forRoot({ schemas, ...options }: ConfigMapOptions = {}): DynamicModule {
     return withSchemas(super.forRoot(options), schemas);
   }

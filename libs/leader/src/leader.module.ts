@@ -51,12 +51,6 @@ export class LeaderModule extends configurableModule<LeaderOptions>(OPTIONS) imp
     @Inject(ModulesContainer) private readonly modules: ModulesContainer,
   ) {
     super();
-    if ([...modules.values()].filter(({ metatype }) => metatype === LeaderModule).length > 1) {
-      throw new NestCloudError(
-        'MODULE_DUPLICATE',
-        'LeaderModule is imported twice, but an app takes part in one election. Import it in the root module only.',
-      );
-    }
   }
 
   onModuleInit(): void {

@@ -1,5 +1,7 @@
 import { type DynamicModule, Logger, Module, type ModuleMetadata, type Provider } from '@nestjs/common';
+import { ModulesContainer } from '@nestjs/core';
 import { BootEnvironment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
+import { refuseSecondImport } from 'nest-cloud-kubernetes/runtime/internal';
 import { Profiles } from './profiles.js';
 
 type Import = NonNullable<ModuleMetadata['imports']>[number];
@@ -10,11 +12,12 @@ class ProfileConditionModule {}
 @Module({ imports: [SharedEnvironmentModule] })
 export class ProfileModule {
   static forRoot(): DynamicModule {
-    const useFactory = ({ profiles }: BootEnvironment): Profiles => {
+    const useFactory = ({ profiles }: BootEnvironment, modules: ModulesContainer): Profiles => {
+      refuseSecondImport(modules, ProfileModule, Profiles);
       new Logger('Profiles').log(`Active profiles: ${profiles.join(', ')}`);
       return new Profiles(profiles);
     };
-    const providers = [{ provide: Profiles, inject: [BootEnvironment], useFactory }];
+    const providers = [{ provide: Profiles, inject: [BootEnvironment, ModulesContainer], useFactory }];
     return { module: ProfileModule, global: true, providers, exports: [Profiles] };
   }
 

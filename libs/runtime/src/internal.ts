@@ -1,5 +1,5 @@
 // For the package's other libs. Nothing here is public.
-export { type AsyncOptions, configurableModule } from './configurable.module.js';
+export { type AsyncOptions, configurableModule } from './configurable-module.js';
 export { CoreModule } from './core.module.js';
 export { CompositeDiscoveryClient } from './discovery/composite-discovery-client.js';
 export { RunningWork } from './lifecycle/running-work.js';
@@ -23,3 +23,4 @@ export * from './nest/scheduled-callbacks.js';
 export * from './nest/shutdown-signals.js';
 export * from './nest/websockets.js';
 export { takeRequests } from './request-gate.js';
+export { refuseSecondImport } from './second-import.js';

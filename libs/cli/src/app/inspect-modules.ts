@@ -24,12 +24,14 @@ const CONFIGURABLE = {
 
 /** Reads an app's graph in Nest's preview mode, which resolves every import but builds no provider and runs no hook. */
 export async function inspectModules(root: Type): Promise<AppModules> {
-  const graph = await previewOf(root);
+  const modules = await previewOf(root);
+  const graph = [...modules.values()];
   const options: Record<string, object> = {};
   const caveats: string[] = [];
   for (const [name, type] of Object.entries(CONFIGURABLE)) {
     const module = graph.find(({ metatype }) => metatype === type);
     if (!module) continue;
+    type.refuseSecondImport(modules);
     const found = await optionsOf(module, type.optionsToken);
     options[name] = found ?? {};
     // HealthModule's factory commonly injects indicators, which need no permission.
@@ -44,7 +46,7 @@ export async function inspectModules(root: Type): Promise<AppModules> {
   return { options, caveats, hasRegistry, services: calledServices(graph), bindSchemas: schemaBinders(graph) };
 }
 
-async function previewOf(root: Type): Promise<ModuleNode[]> {
+async function previewOf(root: Type): Promise<ModulesContainer> {
   const app = await NestFactory.createApplicationContext(root, {
     preview: true,
     logger: false,
@@ -52,8 +54,8 @@ async function previewOf(root: Type): Promise<ModuleNode[]> {
   }).catch((error: unknown) => {
     throw unreadableApp(`Nest cannot resolve ${root.name}: ${messageOf(error)}`);
   });
-  const graph = [...app.get(ModulesContainer).values()];
-  if (graph.some(({ metatype }) => metatype === CoreModule)) return graph;
+  const modules = app.get(ModulesContainer);
+  if ([...modules.values()].some(({ metatype }) => metatype === CoreModule)) return modules;
   throw unreadableApp(
     `${root.name} imports no module of this copy of nest-cloud-kubernetes. Name the root module, unbundled, and run ` +
       "the command from the app's own node_modules.",

@@ -1,11 +1,13 @@
 import { type DynamicModule, Inject, Module, type OnApplicationShutdown } from '@nestjs/common';
+import { ModulesContainer } from '@nestjs/core';
 import { DiscoveryClient, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
-import { CoreModule } from 'nest-cloud-kubernetes/runtime/internal';
+import { CoreModule, refuseSecondImport } from 'nest-cloud-kubernetes/runtime/internal';
 import { peerMissing } from '../optional-peer.js';
 import { DiscoveryResolver } from './discovery-resolver.js';
 import { GrpcResolver } from './grpc-resolver.js';
 
-async function createResolver(discovery: DiscoveryClient): Promise<GrpcResolver> {
+async function createResolver(discovery: DiscoveryClient, modules: ModulesContainer): Promise<GrpcResolver> {
+  refuseSecondImport(modules, GrpcResolverModule, GrpcResolver);
   if (discovery.backends.length === 0) {
     throw new NestCloudError(
       'MODULE_MISSING',
@@ -21,7 +23,7 @@ async function createResolver(discovery: DiscoveryClient): Promise<GrpcResolver>
 /** Makes `GrpcResolver` injectable everywhere. */
 @Module({
   imports: [CoreModule],
-  providers: [{ provide: GrpcResolver, inject: [DiscoveryClient], useFactory: createResolver }],
+  providers: [{ provide: GrpcResolver, inject: [DiscoveryClient, ModulesContainer], useFactory: createResolver }],
   exports: [GrpcResolver],
 })
 export class GrpcResolverModule implements OnApplicationShutdown {
