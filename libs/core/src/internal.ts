@@ -1,6 +1,12 @@
 // For the package's other libs. Only what `index.ts` exports is public.
 export * from './index.js';
-export { PlatformBackends, RegistryBackends } from './discovery/discovery-backend.js';
+export {
+  KUBERNETES_BACKEND,
+  PlatformBackends,
+  RegistryBackends,
+  switchedOffBackend,
+} from './discovery/discovery-backend.js';
+export { DiscoverySources } from './discovery/discovery-sources.js';
 export { hostAndPort } from './discovery/service-instance.js';
 export { isServiceId, isUnderSvc, withoutOtherDomain } from './discovery/service-name.js';
 export { CLOSED, isVacant, isVacantOrWrongPort } from './discovery/service-state.js';

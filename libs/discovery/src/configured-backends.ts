@@ -1,9 +1,11 @@
 import {
   type DiscoveryBackend,
+  KUBERNETES_BACKEND,
   type Live,
   type Log,
   PlatformBackends,
   quote,
+  switchedOffBackend,
   withoutRepeats,
 } from 'nest-cloud-kubernetes/core/internal';
 import type { Environment } from 'nest-cloud-kubernetes/environment/internal';
@@ -11,7 +13,6 @@ import { type Cluster, HOW_TO_SWITCH_ON, type Pod } from 'nest-cloud-kubernetes/
 import { BehaviorSubject } from 'rxjs';
 import { DnsBackend } from './backends/dns.js';
 import { FixedBackend } from './backends/fixed.js';
-import { switchedOffBackend } from './backends/switched-off.js';
 import { VariablesBackend } from './backends/variables.js';
 import { KubernetesBackend } from './kubernetes/kubernetes-backend.js';
 import { Scope } from './scope.js';
@@ -67,10 +68,8 @@ export class ConfiguredBackends extends PlatformBackends {
 
   #kubernetes(settings: DiscoverySettings, scope: Scope): DiscoveryBackend {
     if (!settings.enabled)
-      return switchedOffBackend(
-        'Kubernetes discovery is switched off. Set nest.cloud.kubernetes.discovery.enabled=true.',
-      );
-    if (!this.#cluster.enabled) return switchedOffBackend(`Kubernetes is switched off. ${HOW_TO_SWITCH_ON}`);
+      return switchedOff('Kubernetes discovery is switched off. Set nest.cloud.kubernetes.discovery.enabled=true.');
+    if (!this.#cluster.enabled) return switchedOff(`Kubernetes is switched off. ${HOW_TO_SWITCH_ON}`);
     return this.#closing(new KubernetesBackend(this.#cluster, this.#pod, settings, scope, withoutRepeats(this.#log)));
   }
 
@@ -78,4 +77,9 @@ export class ConfiguredBackends extends PlatformBackends {
     this.#toClose.push(backend);
     return backend;
   }
+}
+
+function switchedOff(why: string): DiscoveryBackend {
+  const otherWay = 'Or give the service an address under nest.cloud.kubernetes.discovery.instances.';
+  return switchedOffBackend(KUBERNETES_BACKEND, `${why} ${otherWay}`);
 }

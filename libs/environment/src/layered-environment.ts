@@ -63,6 +63,10 @@ export class LayeredEnvironment extends Environment {
     return { ...this.#history, stale: this.#isStale(), sources };
   }
 
+  get applicationName(): string | undefined {
+    return this.get('nest.application.name')?.trim() || undefined;
+  }
+
   get snapshot(): Snapshot {
     return this.#reader.snapshot;
   }

@@ -1,10 +1,10 @@
 import {
-  type Contributions,
   type DiscoveryBackend,
   NestCloudError,
   pause,
   type RegistryBackends,
   type ServiceRegistry,
+  switchedOffBackend,
   withoutRepeats,
 } from 'nest-cloud-kubernetes/core/internal';
 import { EurekaBackend } from './discovery/eureka-backend.js';
@@ -31,6 +31,10 @@ const NOT_REGISTERING: ServiceRegistry = {
 /** The parts of the client that the settings switch on, and their lifetime. */
 export class EurekaClient implements RegistryBackends {
   readonly backends: DiscoveryBackend[] = [];
+  readonly switchedOff = switchedOffBackend(
+    'eureka',
+    'Eureka finds no services. Set eureka.client.service-url.defaultZone, with enabled and fetch-registry on.',
+  );
   readonly #stop = new AbortController();
   readonly #http: EurekaHttp | undefined;
   readonly #fetcher: RegistryFetcher | undefined;
@@ -38,11 +42,8 @@ export class EurekaClient implements RegistryBackends {
   readonly #announcer: Announcer | undefined;
   #renewing: Promise<void> | undefined;
 
-  constructor(
-    private readonly context: AnnouncerContext,
-    contributions: Contributions,
-  ) {
-    const { client, instance } = context;
+  constructor(private readonly context: AnnouncerContext) {
+    const { client, instance, contributions } = context;
     const zones = client.enabled ? serversByZone(client) : [];
     if (zones.length === 0) {
       const reason = client.enabled ? 'service-url.defaultZone is not set' : 'enabled is false';

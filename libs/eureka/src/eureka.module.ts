@@ -10,7 +10,11 @@ import {
 } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { Availability, Contributions, RegistryBackends, ServiceRegistry } from 'nest-cloud-kubernetes/core/internal';
-import { Environment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
+import {
+  BootEnvironment,
+  LayeredEnvironment,
+  SharedEnvironmentModule,
+} from 'nest-cloud-kubernetes/environment/internal';
 import { configurableModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { EurekaClient } from './eureka-client.js';
 import type { Listener } from './registration/own-instance.js';
@@ -20,7 +24,8 @@ const OPTIONS = Symbol('EurekaOptions');
 
 function createClient(
   options: EurekaOptions,
-  environment: Environment,
+  environment: LayeredEnvironment,
+  { inPod }: BootEnvironment,
   availability: Availability,
   contributions: Contributions,
   host: HttpAdapterHost,
@@ -28,9 +33,17 @@ function createClient(
   const client = environment.bind(eurekaClientSettings, options.client).value;
   const instance = environment.bind(eurekaInstanceSettings, options.instance);
   const listener = (): Listener | undefined => listenerOf(host.httpAdapter?.getHttpServer() as Server | undefined);
-  const log = new Logger('Eureka');
-  const context = { client, instance, environment, availability, listener, listening: host.listen$, log };
-  return new EurekaClient(context, contributions);
+  return new EurekaClient({
+    client,
+    instance,
+    applicationName: environment.applicationName,
+    inPod,
+    availability,
+    contributions,
+    listener,
+    listening: host.listen$,
+    log: new Logger('Eureka'),
+  });
 }
 
 function listenerOf(server: Server | undefined): Listener | undefined {
@@ -44,7 +57,7 @@ function listenerOf(server: Server | undefined): Listener | undefined {
   providers: [
     {
       provide: EurekaClient,
-      inject: [OPTIONS, Environment, Availability, Contributions, HttpAdapterHost],
+      inject: [OPTIONS, LayeredEnvironment, BootEnvironment, Availability, Contributions, HttpAdapterHost],
       useFactory: createClient,
     },
     { provide: RegistryBackends, useExisting: EurekaClient },

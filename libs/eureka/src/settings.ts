@@ -116,14 +116,8 @@ export const eurekaInstanceSettings = defineSettings(
     leaseExpirationDurationInSeconds: setting(seconds, 90, 'How long the server waits for a heartbeat.'),
     metadataMap: setting(v.record(v.string(), v.string()), {}, 'The metadata, such as `zone` and `weight`.'),
     homePageUrlPath: setting(v.string(), '/', 'The path of the home page.'),
-    statusPageUrlPath: optional(
-      v.string(),
-      "The path of the status page. Unset, `/info` below management's base path.",
-    ),
-    healthCheckUrlPath: optional(
-      v.string(),
-      "The path of the health check. Unset, `/health` below management's base path.",
-    ),
+    statusPageUrlPath: optional(v.string(), "The path of the status page. Unset, `HealthModule`'s `/info`."),
+    healthCheckUrlPath: optional(v.string(), "The path of the health check. Unset, `HealthModule`'s `/health`."),
     homePageUrl: optional(v.string(), 'The whole URL of the home page.'),
     statusPageUrl: optional(v.string(), 'The whole URL of the status page.'),
     healthCheckUrl: optional(v.string(), 'The whole URL of the health check.'),

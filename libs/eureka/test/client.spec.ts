@@ -6,7 +6,9 @@ import {
   DiscoveryClient,
   DiscoveryModule,
   Environment,
+  HealthModule,
   KubernetesModule,
+  ManagementServer,
   ServiceRegistry,
 } from 'nest-cloud-kubernetes';
 import { Contributions } from 'nest-cloud-kubernetes/core/internal';
@@ -57,15 +59,16 @@ describe('registering', () => {
   });
 
   test.each([
-    [{}, /:\d+\/actuator/],
-    [{ MANAGEMENT_SERVER_PORT: '9000' }, /:9000\/manage\/actuator/],
+    [{}, '/actuator'],
+    [{ MANAGEMENT_SERVER_PORT: '0', MANAGEMENT_SERVER_ADDRESS: '127.0.0.1' }, '/manage/actuator'],
   ])('points to the health and info endpoints under their base paths, given %j', async (port, base) => {
     useProcess({
       env: { ...port, MANAGEMENT_ENDPOINTS_WEB_BASEPATH: '/actuator/', MANAGEMENT_SERVER_BASEPATH: '/manage' },
     });
     const registry = await startRegistry();
-    await startClient(registry.url);
-    const under = (name: string) => expect.stringMatching(`${base.source}/${name}$`);
+    const { app } = await startClient(registry.url, {}, { imports: [HealthModule.forRoot()] });
+    const served = app.get(ManagementServer).port ?? app.getHttpServer().address().port;
+    const under = (name: string) => `http://127.0.0.1:${served}${base}/${name}`;
     await eventually(async () =>
       expect(await registry.instances()).toMatchObject([
         { healthCheckUrl: under('health'), statusPageUrl: under('info') },

@@ -65,6 +65,7 @@ export class HealthModule
   ) {
     super();
     ensureExclusionList(config);
+    subject.contributions.management = () => server.address;
   }
 
   /** Nest calls this in an HTTP app only, after `setGlobalPrefix` and before it reads the routes. */

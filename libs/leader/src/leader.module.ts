@@ -34,7 +34,7 @@ const OPTIONS = Symbol('LeaderOptions');
         pod: Pod,
         shared: Contributions,
       ) => {
-        const applicationName = environment.get('nest.application.name')?.trim() || undefined;
+        const { applicationName } = environment;
         const log = environment.redacting(new Logger('Leader'));
         const leadership = createLeadership(settings, { applicationName, cluster, pod, log });
         contribute(leadership, shared);

@@ -107,7 +107,7 @@ describe('an election', () => {
     const a = await leader(api);
     const b = await candidate(api);
     await b.follows(a.leadership.identity);
-    expect(b.app.get(Contributions).info.get('leaderElection')?.()).toEqual({
+    expect(b.app.get(Contributions).election?.()).toEqual({
       lease: 'default/jobs',
       identity: b.leadership.identity,
       leaderId: a.leadership.identity,

@@ -1,5 +1,5 @@
 import { Inject, Logger, Module, type OnApplicationShutdown } from '@nestjs/common';
-import { Contributions, DiscoveryClient, withoutRepeats } from 'nest-cloud-kubernetes/core/internal';
+import { Contributions, DiscoveryClient, DiscoverySources, withoutRepeats } from 'nest-cloud-kubernetes/core/internal';
 import { Environment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
 import { configurableModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { Balancer } from './balancing/balancer.js';
@@ -16,8 +16,14 @@ const OPTIONS = Symbol('LoadBalancerOptions');
   providers: [
     {
       provide: Balancer,
-      inject: [DiscoveryClient, Environment, OPTIONS],
-      useFactory: (discovery: DiscoveryClient, environment: Environment, options: LoadBalancerOptions) => {
+      inject: [DiscoveryClient, DiscoverySources, Environment, OPTIONS],
+      useFactory: (
+        discovery: DiscoveryClient,
+        sources: DiscoverySources,
+        environment: Environment,
+        options: LoadBalancerOptions,
+      ) => {
+        sources.require('LoadBalancerModule');
         const settings = environment.bind(loadBalancerSettings, options);
         return new Balancer(discovery, settings, withoutRepeats(new Logger('LoadBalancer')));
       },

@@ -16,6 +16,8 @@ export class Layout {
   readonly basePath: string;
   /** The probes' groups, by their paths on the app's port. */
   readonly probePaths = new Map<string, string>();
+  /** On the app's port. */
+  readonly readinessPath: string;
   readonly #exposure: ManagementSettings['endpoints']['web']['exposure'];
 
   constructor({ server, endpoints, endpoint }: ManagementSettings, appPort: string | undefined) {
@@ -24,6 +26,7 @@ export class Layout {
     else this.side = isShared ? 'app' : 'management';
     this.basePath = (this.side === 'management' ? server.basePath : '') + endpoints.web.basePath;
     this.#exposure = endpoints.web.exposure;
+    this.readinessPath = `${endpoints.web.basePath}/health/readiness`;
     for (const probe of PROBES) this.probePaths.set(`${endpoints.web.basePath}/health/${probe}`, probe);
     if (endpoint.health.probes.addAdditionalPaths)
       this.probePaths.set('/livez', 'liveness').set('/readyz', 'readiness');

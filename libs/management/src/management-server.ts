@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { type Log, messageOf, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { type Log, type ManagementAddress, messageOf, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
 import type { ManagementSettings } from './settings.js';
 import type { Router } from './router.js';
 
@@ -17,7 +17,20 @@ export class ManagementServer {
 
   /** The port that it listens on, if the app has a management port and has started. */
   get port(): number | undefined {
-    return (this.#server?.address() as AddressInfo | null | undefined)?.port;
+    return this.#bound()?.port;
+  }
+
+  /** An endpoint that is not exposed would give 404, so the readiness probe stands in for it. */
+  get address(): ManagementAddress {
+    const { layout } = this.router;
+    const pathOf = (name: 'health' | 'info'): string =>
+      `${layout.basePath}/${layout.exposed.includes(name) ? name : 'health/readiness'}`;
+    return {
+      server: this.#bound(),
+      healthPath: pathOf('health'),
+      infoPath: pathOf('info'),
+      appHealthPath: layout.side === 'app' ? pathOf('health') : layout.readinessPath,
+    };
   }
 
   async listen(): Promise<void> {
@@ -42,5 +55,9 @@ export class ManagementServer {
     const closed = once(server.close(), 'close');
     server.closeAllConnections();
     await closed;
+  }
+
+  #bound(): AddressInfo | undefined {
+    return (this.#server?.address() as AddressInfo | null | undefined) ?? undefined;
   }
 }

@@ -30,9 +30,7 @@ async function startWithTraffic() {
 describeInBrowser('the dashboard', (open) => {
   test('shows recent shares, latency, health, profiles, origins and the leader', async () => {
     const { app, url } = await startWithTraffic();
-    app
-      .get(Contributions)
-      .info.set('leaderElection', () => ({ lease: 'orders', identity: 'a', leaderId: 'orders-2', isLeader: false }));
+    app.get(Contributions).election = () => ({ lease: 'orders', identity: 'a', leaderId: 'orders-2', isLeader: false });
     const { page, problems } = await open(url);
     const slow = page.getByRole('row', { name: /catalog-1/ });
     await eventually(async () => expect(await slow.innerText()).toMatch(/active\s+25%[^]*200 ms/));

@@ -26,14 +26,15 @@ describe('exposure', () => {
 
   test("a management port has the details, and leaves only the probes on the app's", async () => {
     const { app, web, management } = await startWebApp({ files: NAMED, health: { ...OWN_PORT, indicators } });
-    app.get(Contributions).info.set('leaderElection', () => ({ isLeader: true }));
+    const leaderElection = { lease: 'default/orders', identity: 'a', leaderId: 'a', isLeader: true };
+    app.get(Contributions).election = () => leaderElection;
     expect((await management('/health')).body.details.db.host).toBe('db.internal');
     expect((await management('/info')).body).toEqual({
       name: 'orders',
       version: '1.10',
       profiles: expect.any(Array),
       kubernetes: { inside: false },
-      leaderElection: { isLeader: true },
+      leaderElection,
     });
     expect(await statusesOf(management, [...OPTIONAL, '/hello', '/', '/info/x', '/health/db/x'])).toEqual([404]);
     expect(await statusesOf(web, ['/health', '/info'])).toEqual([404]);
@@ -195,9 +196,9 @@ test("metrics hold the modules' counts and the app's own, in Prometheus's format
 
 test('a contribution that throws gives 500 and a log line, and the probes go on', async () => {
   const { app, management, logs } = await startWebApp({ health: OWN_PORT });
-  app.get(Contributions).info.set('broken', () => {
+  app.get(Contributions).election = () => {
     throw new Error('no info');
-  });
+  };
   expect([(await management('/info')).status, (await management('/health')).status]).toEqual([500, 200]);
   expect(logs.join('\n')).toMatch(/ERROR A management endpoint failed: no info/);
 });

@@ -1,10 +1,10 @@
 import { Global, Inject, Logger, Module, type OnApplicationShutdown } from '@nestjs/common';
-import { of } from 'rxjs';
 import { CompositeDiscoveryClient } from './discovery/composite-discovery-client.js';
 import {
   Availability,
   Contributions,
   DiscoveryClient,
+  DiscoverySources,
   GracefulShutdown,
   PlatformBackends,
   RegistryBackends,
@@ -13,9 +13,9 @@ import { LifecycleModule } from './lifecycle/lifecycle.module.js';
 import { ShutdownHandle } from './lifecycle/shutdown-handle.js';
 import { Startup } from './lifecycle/startup.js';
 
-function createDiscoveryClient(platform?: PlatformBackends, registry?: RegistryBackends): CompositeDiscoveryClient {
+function createDiscoveryClient(sources: DiscoverySources): CompositeDiscoveryClient {
   const client = new CompositeDiscoveryClient(new Logger('Discovery'));
-  (platform?.backends ?? of([])).subscribe((backends) => client.use([...backends, ...(registry?.backends ?? [])]));
+  sources.backends.subscribe((backends) => client.use(backends, sources.standIn));
   return client;
 }
 
@@ -34,16 +34,19 @@ function createDiscoveryClient(platform?: PlatformBackends, registry?: RegistryB
       useFactory: (availability: Availability) => new Startup(availability, new Logger('Availability')),
     },
     {
-      provide: CompositeDiscoveryClient,
+      provide: DiscoverySources,
+      // Each has at most one provider, since a second import of its module stops the boot.
       inject: [
         { token: PlatformBackends, optional: true },
         { token: RegistryBackends, optional: true },
       ],
-      useFactory: createDiscoveryClient,
+      useFactory: (platform?: PlatformBackends, registry?: RegistryBackends) =>
+        new DiscoverySources(platform, registry),
     },
+    { provide: CompositeDiscoveryClient, inject: [DiscoverySources], useFactory: createDiscoveryClient },
     { provide: DiscoveryClient, useExisting: CompositeDiscoveryClient },
   ],
-  exports: [Availability, Contributions, DiscoveryClient, GracefulShutdown, ShutdownHandle, Startup],
+  exports: [Availability, Contributions, DiscoveryClient, DiscoverySources, GracefulShutdown, ShutdownHandle, Startup],
 })
 export class CoreModule implements OnApplicationShutdown {
   constructor(@Inject(CompositeDiscoveryClient) private readonly discovery: CompositeDiscoveryClient) {}

@@ -36,7 +36,7 @@ export interface App extends AppModules {
   readonly surroundings: Surroundings;
   readonly boot: BootEnvironment;
   /** Its files, variables and arguments, without mounts and without anything from the cluster. */
-  readonly environment: Environment;
+  readonly environment: LayeredEnvironment;
   readonly usesKubernetes: boolean;
   /** Set if its settings put it to work in a namespace that need not be its pods'. */
   readonly namespace: string | undefined;

@@ -31,7 +31,7 @@ export function needsOf(app: App, podNamespace: string): Need[] {
   const discovery = discoverySettingsOf(app);
   const health = options.health && environment.bind(managementSettings, settingsIn(options.health)).value;
   const leader = options.leader && environment.bind(leaderSettings, leaderDefaults(options.leader)).value;
-  const applicationName = environment.get('nest.application.name')?.trim() || undefined;
+  const { applicationName } = environment;
   const byUser: Record<string, Access[] | undefined> = {
     ConfigMapModule: options.config && configAccess(bindConfigSettings(boot, options.config), boot, namespace),
     DiscoveryModule: discovery && discoveryAccess(discovery, namespace),

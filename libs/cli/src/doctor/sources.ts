@@ -6,7 +6,7 @@ import {
   planSources,
 } from 'nest-cloud-kubernetes/config/internal';
 import { messageOf } from 'nest-cloud-kubernetes/core/internal';
-import { type Environment, LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
+import { LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
 import { READ } from 'nest-cloud-kubernetes/kubernetes/internal';
 import type { App } from '../app/app.js';
 import type { Visit } from './connection.js';
@@ -15,7 +15,7 @@ const ONCE = ['--nest.cloud.kubernetes.reload.enabled=false'];
 const NO_MOUNTS = ['--nest.cloud.kubernetes.config.paths=', '--nest.cloud.kubernetes.secrets.paths='];
 
 /** Looks for each source, and then loads them all as the app's boot does. Gives the result, if there is one. */
-export async function checkSources(app: App, visit: Visit): Promise<Environment | undefined> {
+export async function checkSources(app: App, visit: Visit): Promise<LayeredEnvironment | undefined> {
   const { cluster, report } = visit;
   // Away from the pod, its mounts and variables are not at hand.
   const isWhole = visit.pod.inside || visit.command.local;
@@ -56,7 +56,7 @@ async function checkSource(source: PlannedSource, { cluster, report }: Visit): P
   }
 }
 
-function checkSchemas({ bindSchemas }: App, environment: Environment, { report }: Visit, isWhole: boolean): void {
+function checkSchemas({ bindSchemas }: App, environment: LayeredEnvironment, { report }: Visit, isWhole: boolean): void {
   let fitting = 0;
   for (const bind of bindSchemas) {
     try {

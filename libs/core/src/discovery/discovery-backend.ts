@@ -1,5 +1,5 @@
-import type { Observable } from 'rxjs';
-import type { ServiceQuery, ServiceState } from './service-state.js';
+import { type Observable, of } from 'rxjs';
+import { absent, type ServiceQuery, type ServiceState } from './service-state.js';
 
 /** Whether a host name stands for a service. With `if-exists` only a look-up can tell. */
 export type HostClaim = 'yes' | 'no' | 'if-exists';
@@ -17,6 +17,15 @@ export interface DiscoveryBackend {
   claims?(host: string): HostClaim;
 }
 
+/** The name of the backend that reads the API server, for `getServices(backend)` and in `ServiceState.backend`. */
+export const KUBERNETES_BACKEND = 'kubernetes';
+
+/** Stands where a backend would, so that a failed call can say why nothing was found. */
+export function switchedOffBackend(name: string, why: string): DiscoveryBackend {
+  const state = absent('switched-off', why);
+  return { name, getServices: async () => [], follow: () => of(state) };
+}
+
 /** The backends of `DiscoveryModule`, in order. They are asked first. */
 export abstract class PlatformBackends {
   /** The current ones at once, then new ones whenever the settings change. */
@@ -26,4 +35,6 @@ export abstract class PlatformBackends {
 /** The backends of a registry's module, such as Eureka's. */
 export abstract class RegistryBackends {
   abstract readonly backends: readonly DiscoveryBackend[];
+  /** Says why it has none. It is asked only if no other module has any, so an idle registry changes no other answer. */
+  abstract readonly switchedOff: DiscoveryBackend;
 }

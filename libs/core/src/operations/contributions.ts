@@ -24,16 +24,37 @@ export interface InstanceTraffic {
   readonly state: 'active' | 'ejected' | 'draining';
 }
 
+/** This process's part in the leader election. */
+export interface ElectionReport {
+  /** `namespace/name`. */
+  readonly lease: string;
+  readonly identity: string;
+  readonly leaderId: string | null;
+  readonly isLeader: boolean;
+}
+
+/** Where other processes can ask how the app is. Each path answers, whichever endpoints are exposed. */
+export interface ManagementAddress {
+  /** The management port, and the address that it is bound to. Without one, the paths are on the app's port. */
+  readonly server: { readonly address: string; readonly port: number } | undefined;
+  readonly healthPath: string;
+  readonly infoPath: string;
+  /** Stands in for `healthPath` on the app's port, where a management port leaves only the probes. */
+  readonly appHealthPath: string;
+}
+
 /**
- * Where modules leave what `HealthModule` shows and runs, so that neither imports the other. Everything is pulled:
- * a contribution costs nothing until it is read.
+ * What modules tell each other, so that none imports a sibling or reads its settings. Everything is pulled: a
+ * contribution costs nothing until it is read. Read it after the boot, when every module has left its part.
  */
 export class Contributions {
   readonly drainHooks: DrainHook[] = [];
   /** Indicators of `/health`, by name. They are in no probe unless the user puts them there. */
   readonly health = new Map<string, () => HealthReport>();
-  /** Sections of `/info`, by name. */
-  readonly info = new Map<string, () => unknown>();
   readonly metrics: (() => readonly Metric[])[] = [];
   readonly traffic: (() => readonly InstanceTraffic[])[] = [];
+  /** From `LeaderModule`. */
+  election: (() => ElectionReport) | undefined;
+  /** From `HealthModule`. */
+  management: (() => ManagementAddress) | undefined;
 }

@@ -9,6 +9,7 @@ import {
   quote,
   type ServiceQuery,
   type ServiceState,
+  KUBERNETES_BACKEND,
 } from 'nest-cloud-kubernetes/core/internal';
 import type { Cluster, Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { Observable, of } from 'rxjs';
@@ -24,7 +25,7 @@ const UPDATES_PER_TURN = 250;
 
 /** Services and EndpointSlices. Nothing is watched until it is asked for. */
 export class KubernetesBackend implements DiscoveryBackend {
-  readonly name = 'kubernetes';
+  readonly name = KUBERNETES_BACKEND;
   readonly #context: FollowerContext;
   readonly #due = new Set<ServiceFollower>();
   readonly #log: Log;

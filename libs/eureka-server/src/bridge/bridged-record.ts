@@ -1,8 +1,8 @@
-import type { ServiceInstance } from 'nest-cloud-kubernetes/core';
+import { type ServiceInstance, KUBERNETES_BACKEND } from 'nest-cloud-kubernetes/core/internal';
 import { type InstanceInfo, type Metadata, readInstance } from 'nest-cloud-kubernetes/eureka/internal';
 
 const SOURCE_KEY = 'nest.cloud.bridged-from';
-export const SOURCE = 'kubernetes';
+export const SOURCE = KUBERNETES_BACKEND;
 
 export function isBridged({ metadata }: InstanceInfo): boolean {
   return metadata[SOURCE_KEY] === SOURCE;

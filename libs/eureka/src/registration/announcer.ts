@@ -1,12 +1,12 @@
 import {
   type Availability,
+  type Contributions,
   type DrainHook,
   type Live,
   type Log,
   messageOf,
   NestCloudError,
 } from 'nest-cloud-kubernetes/core/internal';
-import type { Environment } from 'nest-cloud-kubernetes/environment';
 import { merge, type Observable, type Subscription } from 'rxjs';
 import type { ClientSettings, InstanceSettings } from '../settings.js';
 import { describeSelf, type Identity, type Listener } from './own-instance.js';
@@ -18,7 +18,9 @@ const DRAIN_MARGIN_MS = 5000;
 export interface AnnouncerContext {
   readonly client: ClientSettings;
   readonly instance: Live<InstanceSettings>;
-  readonly environment: Environment;
+  readonly applicationName: string | undefined;
+  readonly inPod: boolean;
+  readonly contributions: Contributions;
   readonly availability: Availability;
   readonly listener: () => Listener | undefined;
   /** When the app begins to listen. */
@@ -36,9 +38,8 @@ export class Announcer implements DrainHook {
     private readonly registration: Registration,
     private readonly context: AnnouncerContext,
   ) {
-    const settings = context.instance.value;
-    this.#identity = identityOf(settings, context.environment);
-    checkSettings(settings, this.#identity);
+    this.#identity = identityOf(context);
+    checkSettings(context.instance.value, this.#identity);
   }
 
   get delayMs(): number {
@@ -66,7 +67,7 @@ export class Announcer implements DrainHook {
   }
 
   async #follow(): Promise<void> {
-    const { availability, instance, log } = this.context;
+    const { availability, instance, contributions, log } = this.context;
     const { phase, ready, live } = availability.state;
     if (phase === 'draining') return this.onDrain();
     if (!ready && !this.registration.instance) return;
@@ -76,26 +77,19 @@ export class Announcer implements DrainHook {
     try {
       // Not OUT_OF_SERVICE: a Java server would never let the app return from that by itself.
       const status = ready && live ? instance.value.initialStatus : 'DOWN';
-      await this.registration.announce({ ...describeSelf(instance.value, this.#identity, listener), status });
+      const self = describeSelf(instance.value, this.#identity, listener, contributions.management?.());
+      await this.registration.announce({ ...self, status });
     } catch (error) {
       log.error(`eureka.instance cannot be registered: ${messageOf(error)}.`);
     }
   }
 }
 
-function identityOf(settings: InstanceSettings, environment: Environment): Identity {
-  const name = settings.appname ?? environment.get('nest.application.name');
+function identityOf({ instance, applicationName, inPod }: AnnouncerContext): Identity {
+  const name = instance.value.appname ?? applicationName;
   if (!name)
     throw invalid('the app has no name. Set nest.application.name, or eureka.client.register-with-eureka=false');
-  const port = environment.get('management.server.port');
-  const hasOwnPort = Number(port) > 0 && port !== environment.get('server.port');
-  const pathAt = (key: string): string => environment.get(`management.${key}`)?.replace(/\/$/, '') ?? '';
-  return {
-    name,
-    inPod: Boolean(process.env.KUBERNETES_SERVICE_HOST),
-    managementPort: hasOwnPort ? port : undefined,
-    managementPath: (hasOwnPort ? pathAt('server.base-path') : '') + pathAt('endpoints.web.base-path'),
-  };
+  return { name, inPod };
 }
 
 function checkSettings(settings: InstanceSettings, identity: Identity): void {

@@ -3,7 +3,6 @@ import {
   IdleCache,
   type Live,
   type Log,
-  NestCloudError,
   type ServiceQuery,
   type ServiceState,
   withoutOtherDomain,
@@ -39,12 +38,6 @@ export class Balancer {
     private readonly settings: Live<LoadBalancerSettings>,
     private readonly log: Log,
   ) {
-    if (discovery.backends.length === 0) {
-      throw new NestCloudError(
-        'MODULE_MISSING',
-        'LoadBalancerModule has no source of instances. Import DiscoveryModule.forRoot() or EurekaModule.forRoot().',
-      );
-    }
     this.#reloads = settings.changes.subscribe((value) => {
       for (const service of this.services()) service.configure(policyFor(service.query.serviceId, value));
     });

@@ -1,4 +1,4 @@
-import type { AvailabilityState } from 'nest-cloud-kubernetes/core';
+import type { AvailabilityState, ElectionReport } from 'nest-cloud-kubernetes/core/internal';
 import type { PodDetails } from 'nest-cloud-kubernetes/kubernetes';
 import { type PropertyView, viewOf } from '../endpoints/env.js';
 import { type Identity, identityOf } from '../endpoints/info.js';
@@ -21,13 +21,6 @@ export interface HealthView {
   readonly details: Readonly<Record<string, Component>>;
 }
 
-export interface LeaderView {
-  readonly lease: string;
-  readonly identity: string;
-  readonly leaderId: string | undefined;
-  readonly isLeader: boolean;
-}
-
 export interface ConfigView {
   readonly sources: readonly string[];
   readonly stale: boolean;
@@ -47,7 +40,7 @@ export interface DashboardData extends Identity {
   readonly pod: PodDetails;
   readonly availability: AvailabilityState;
   readonly health: HealthView;
-  readonly leader: LeaderView | undefined;
+  readonly leader: ElectionReport | undefined;
   readonly services: readonly ShownService[];
   readonly omittedServices: number;
   readonly config: ConfigView;
@@ -63,7 +56,7 @@ export function dashboardData(subject: Subject, health: HealthView, showsValues:
     pod: subject.podDetails(),
     availability: { ...subject.availability.state, reason: undefined },
     health,
-    leader: subject.contributions.info.get('leaderElection')?.() as LeaderView | undefined,
+    leader: subject.contributions.election?.(),
     services: services.slice(0, MAX_SERVICES).map(({ instances, ...service }) => ({
       ...service,
       instances: instances.slice(0, MAX_INSTANCES),

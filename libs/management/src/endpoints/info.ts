@@ -17,11 +17,10 @@ export function identityOf({ environment }: Subject): Identity {
 }
 
 function infoOf(subject: Subject): object {
-  const sections = Array.from(subject.contributions.info, ([name, read]) => [name, read()] as const);
   return {
     ...identityOf(subject),
     profiles: subject.environment.profiles,
     kubernetes: subject.settings.info.kubernetes.enabled ? { ...subject.podDetails(), labels: undefined } : undefined,
-    ...Object.fromEntries(sections),
+    leaderElection: subject.contributions.election?.(),
   };
 }

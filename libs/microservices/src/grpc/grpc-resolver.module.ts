@@ -1,19 +1,18 @@
 import { type DynamicModule, Inject, Module, type OnApplicationShutdown } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
-import { DiscoveryClient, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { DiscoveryClient, DiscoverySources } from 'nest-cloud-kubernetes/core/internal';
 import { CoreModule, refuseSecondImport } from 'nest-cloud-kubernetes/runtime/internal';
 import { peerMissing } from '../optional-peer.js';
 import { DiscoveryResolver } from './discovery-resolver.js';
 import { GrpcResolver } from './grpc-resolver.js';
 
-async function createResolver(discovery: DiscoveryClient, modules: ModulesContainer): Promise<GrpcResolver> {
+async function createResolver(
+  discovery: DiscoveryClient,
+  sources: DiscoverySources,
+  modules: ModulesContainer,
+): Promise<GrpcResolver> {
   refuseSecondImport(modules, GrpcResolverModule, GrpcResolver);
-  if (discovery.backends.length === 0) {
-    throw new NestCloudError(
-      'MODULE_MISSING',
-      'GrpcResolverModule has no source of instances. Import DiscoveryModule.forRoot() or EurekaModule.forRoot().',
-    );
-  }
+  sources.require('GrpcResolverModule');
   const missing = (cause: unknown): never => peerMissing('GrpcResolverModule', '@grpc/grpc-js@^1.14', cause);
   const grpc = await import('@grpc/grpc-js').catch(missing);
   if (!('statusOrFromValue' in grpc.experimental)) missing('The installed one has an older API for resolvers.');
@@ -23,7 +22,13 @@ async function createResolver(discovery: DiscoveryClient, modules: ModulesContai
 /** Makes `GrpcResolver` injectable everywhere. */
 @Module({
   imports: [CoreModule],
-  providers: [{ provide: GrpcResolver, inject: [DiscoveryClient, ModulesContainer], useFactory: createResolver }],
+  providers: [
+    {
+      provide: GrpcResolver,
+      inject: [DiscoveryClient, DiscoverySources, ModulesContainer],
+      useFactory: createResolver,
+    },
+  ],
   exports: [GrpcResolver],
 })
 export class GrpcResolverModule implements OnApplicationShutdown {

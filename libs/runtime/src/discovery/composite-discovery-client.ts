@@ -26,6 +26,7 @@ export class CompositeDiscoveryClient extends DiscoveryClient {
   readonly #log: Log;
   readonly #noteVacant = (query: ServiceQuery): void => this.#lookups.noteVacant(keyOf(query));
   #backends: readonly DiscoveryBackend[] = [];
+  #asked: readonly DiscoveryBackend[] = [];
   #closed = false;
 
   constructor(log: Log) {
@@ -37,10 +38,11 @@ export class CompositeDiscoveryClient extends DiscoveryClient {
     return this.#backends.map((backend) => backend.name);
   }
 
-  /** Moves every look-up to these backends. */
-  use(backends: readonly DiscoveryBackend[]): void {
+  /** Moves every look-up to these backends, or without any to `standIn`. */
+  use(backends: readonly DiscoveryBackend[], standIn?: DiscoveryBackend): void {
     this.#backends = backends;
-    for (const lookup of this.#lookups.values()) lookup.follow(backends);
+    this.#asked = backends.length === 0 && standIn ? [standIn] : backends;
+    for (const lookup of this.#lookups.values()) lookup.follow(this.#asked);
   }
 
   async getServices(only?: string): Promise<readonly string[]> {
@@ -110,7 +112,7 @@ export class CompositeDiscoveryClient extends DiscoveryClient {
     const shorter = withoutOtherDomain(serviceId);
     if (shorter !== serviceId) return this.#lookup({ ...query, serviceId: shorter });
     const lookup = this.#lookups.add(key, new Lookup(query, this.#noteVacant));
-    lookup.follow(this.#backends);
+    lookup.follow(this.#asked);
     return lookup;
   }
 }

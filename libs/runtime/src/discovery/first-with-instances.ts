@@ -12,7 +12,10 @@ export interface StateListener {
   next(state: ServiceState): void;
 }
 
-const NO_BACKEND = absent('switched-off', 'No discovery backend is on. Import DiscoveryModule.forRoot().');
+const NO_BACKEND = absent(
+  'switched-off',
+  'No discovery backend is on. Import DiscoveryModule.forRoot(), and leave one in its `backends`.',
+);
 
 /**
  * Follows one backend, and the later ones only while it has no instances. An app may hold thousands of these, and

@@ -12,7 +12,7 @@ import {
   tiles,
   type View,
 } from 'nest-cloud-kubernetes/pages/internal';
-import type { DashboardData, LeaderView } from '../dashboard-data.js';
+import type { DashboardData } from '../dashboard-data.js';
 import { configCard, healthCard } from './cards.js';
 import { type Point, TrafficHistory } from './history.js';
 import { serviceCard } from './service-card.js';
@@ -75,7 +75,7 @@ function trafficTiles(points: readonly Point[]): View {
   ];
 }
 
-function leaderTile({ lease, leaderId, isLeader }: LeaderView): View {
+function leaderTile({ lease, leaderId, isLeader }: NonNullable<DashboardData['leader']>): View {
   const other = leaderId ? 'another' : 'nobody';
   return tile(`Leader of ${lease}`, isLeader ? 'this one' : other, h('code.muted', {}, leaderId));
 }
