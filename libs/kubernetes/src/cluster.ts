@@ -34,7 +34,7 @@ export class Cluster {
     }
     if (connection) log.log(`Using ${connection.url.origin} through ${connection.origin}, in namespace ${namespace}`);
     const ownAccount = enabled && boot.inPod ? account : undefined;
-    return new Cluster(namespace, ownAccount, connection && new ApiClient(connection, client), log);
+    return new Cluster(namespace, ownAccount, connection && new ApiClient(connection, client), log, options?.leader);
   }
 
   constructor(
@@ -43,6 +43,8 @@ export class Cluster {
     readonly account: ServiceAccount | undefined,
     api: ApiClient | undefined,
     log: Log,
+    /** What the connection's options say to `LeaderModule`. */
+    readonly leaderOptions?: KubernetesOptions['leader'],
   ) {
     this.#api = api;
     this.#log = withoutRepeats(log);

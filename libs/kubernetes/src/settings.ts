@@ -84,6 +84,9 @@ export const kubernetesSettings = defineSettings(
   },
 );
 
-export type KubernetesOptions = OptionsOf<typeof kubernetesSettings>;
+export type KubernetesOptions = OptionsOf<typeof kubernetesSettings> & {
+  /** Goes below `LeaderModule`'s options, since it depends on the server whether a process outside a pod may lead. */
+  readonly leader?: { readonly outsidePod?: boolean };
+};
 export type KubernetesSettings = ValueOf<typeof kubernetesSettings>;
 export type ClientSettings = KubernetesSettings['client'];

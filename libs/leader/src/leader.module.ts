@@ -1,7 +1,7 @@
 import { Inject, Logger, Module, type OnModuleInit } from '@nestjs/common';
-import { ModulesContainer } from '@nestjs/core';
+import { DiscoveryModule, DiscoveryService } from '@nestjs/core';
 import { Contributions, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
-import { Environment, LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
+import { BootEnvironment, Environment, LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
 import { configurableModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { Cluster, ClusterModule, Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { contribute } from './contribute.js';
@@ -16,27 +16,28 @@ const OPTIONS = Symbol('LeaderOptions');
 
 /** Elects one leader among an app's replicas, on a Lease. */
 @Module({
-  imports: [ClusterModule, LeaderLifecycleModule],
+  imports: [ClusterModule, DiscoveryModule, LeaderLifecycleModule],
   providers: [
     {
       provide: SETTINGS,
-      inject: [Environment, OPTIONS],
-      useFactory: (environment: Environment, options?: LeaderOptions) =>
-        environment.bind(leaderSettings, leaderDefaults(options)).value,
+      inject: [Environment, Cluster, OPTIONS],
+      useFactory: (environment: Environment, cluster: Cluster, options?: LeaderOptions) =>
+        environment.bind(leaderSettings, leaderDefaults({ ...cluster.leaderOptions, ...options })).value,
     },
     {
       provide: ElectedLeadership,
-      inject: [SETTINGS, LayeredEnvironment, Cluster, Pod, Contributions],
+      inject: [SETTINGS, LayeredEnvironment, BootEnvironment, Cluster, Pod, Contributions],
       useFactory: (
         settings: LeaderSettings,
         environment: LayeredEnvironment,
+        { inPod }: BootEnvironment,
         cluster: Cluster,
         pod: Pod,
         shared: Contributions,
       ) => {
         const { applicationName } = environment;
         const log = environment.redacting(new Logger('Leader'));
-        const leadership = createLeadership(settings, { applicationName, cluster, pod, log });
+        const leadership = createLeadership(settings, { applicationName, inPod, cluster, pod, log });
         contribute(leadership, shared);
         return leadership;
       },
@@ -48,30 +49,30 @@ const OPTIONS = Symbol('LeaderOptions');
 export class LeaderModule extends configurableModule<LeaderOptions>(OPTIONS) implements OnModuleInit {
   constructor(
     @Inject(Leadership) private readonly leadership: Leadership,
-    @Inject(ModulesContainer) private readonly modules: ModulesContainer,
+    @Inject(Cluster) private readonly cluster: Cluster,
+    @Inject(DiscoveryService) private readonly discovery: DiscoveryService,
   ) {
     super();
   }
 
   onModuleInit(): void {
-    for (const instance of this.#decoratedInstances()) enlist(instance, this.leadership);
+    const enlistment = { leadership: this.leadership, takesOwnTerms: !this.cluster.enabled };
+    for (const instance of this.#decoratedInstances()) enlist(instance, enlistment);
   }
 
   /** A set, since one instance may be provided under several tokens. */
   #decoratedInstances(): Set<object> {
     const instances = new Set<object>();
-    for (const { providers, controllers } of this.modules.values()) {
-      for (const wrapper of [...providers.values(), ...controllers.values()]) {
-        const instance: unknown = wrapper.instance;
-        if (typeof instance !== 'object' || instance === null || leaderMethodsOf(instance).length === 0) continue;
-        if (wrapper.isTransient || !wrapper.isDependencyTreeStatic()) {
-          throw new NestCloudError(
-            'LEADER_TASK_SCOPED',
-            `${instance.constructor.name} has @WhileLeader(), but is transient or request-scoped. Move the method to a singleton.`,
-          );
-        }
-        instances.add(instance);
+    for (const wrapper of [...this.discovery.getProviders(), ...this.discovery.getControllers()]) {
+      const instance: unknown = wrapper.instance;
+      if (typeof instance !== 'object' || instance === null || leaderMethodsOf(instance).length === 0) continue;
+      if (wrapper.isTransient || !wrapper.isDependencyTreeStatic()) {
+        throw new NestCloudError(
+          'LEADER_TASK_SCOPED',
+          `${instance.constructor.name} has @WhileLeader(), but is transient or request-scoped. Move the method to a singleton.`,
+        );
       }
+      instances.add(instance);
     }
     return instances;
   }

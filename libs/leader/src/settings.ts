@@ -19,6 +19,7 @@ export const leaderSettings = defineSettings(
   v.object({
     enabled: setting(v.boolean(), true, 'With `false` this process never leads.'),
     standalone: setting(v.boolean(), false, 'Lets this process lead while Kubernetes is off, as on a laptop.'),
+    outsidePod: setting(v.boolean(), false, 'Lets a process that is in no pod compete for the Lease.'),
     election: group({
       enabled: optional(v.boolean(), 'The same as `leader.enabled`, and wins over it.'),
       lockName: optional(objectName, "The Lease's name, which `lease` sets in code. Unset, the application's name."),

@@ -24,6 +24,8 @@ export interface EmbeddedApiServerOptions {
 export interface ConnectionOptions {
   readonly enabled: true;
   readonly client: { masterUrl: string; namespace: string; oauthToken?: string; caCertData?: string };
+  /** A test is in no pod, and may lead all the same. */
+  readonly leader: { readonly outsidePod: true };
 }
 
 const LOOPBACK = ['127.0.0.1', '::1'];
@@ -70,7 +72,8 @@ export class EmbeddedApiServer extends ClusterEditor {
   get options(): ConnectionOptions {
     const { token } = this.#plan;
     const credentials = { ...(token && { oauthToken: token }), ...(this.ca && { caCertData: this.ca }) };
-    return { enabled: true, client: { masterUrl: this.url, namespace: this.namespace, ...credentials } };
+    const client = { masterUrl: this.url, namespace: this.namespace, ...credentials };
+    return { enabled: true, client, leader: { outsidePod: true } };
   }
 
   /** `options` as environment variables, for a child process or an unchanged `AppModule`. */
@@ -78,6 +81,7 @@ export class EmbeddedApiServer extends ClusterEditor {
     const client = Object.entries(this.options.client);
     return {
       NEST_CLOUD_KUBERNETES_ENABLED: 'true',
+      NEST_CLOUD_KUBERNETES_LEADER_OUTSIDEPOD: 'true',
       ...Object.fromEntries(client.map(([key, value]) => [`NEST_CLOUD_KUBERNETES_CLIENT_${key.toUpperCase()}`, value])),
       // A CI runner may itself be a pod, and the app under test must not take that cluster for its own.
       KUBERNETES_SERVICE_HOST: '',

@@ -5,7 +5,7 @@ import { lab } from './lab.js';
 
 /** A way into the cluster, in the two forms that `EmbeddedApiServer` offers too. */
 export interface Connection {
-  readonly options: { enabled: true; client: ClientSettings };
+  readonly options: { enabled: true; client: ClientSettings; leader: { outsidePod: true } };
   readonly env: Record<string, string>;
 }
 
@@ -129,8 +129,12 @@ export class TestNamespace {
       value,
     ]);
     return {
-      options: { enabled: true, client },
-      env: { NEST_CLOUD_KUBERNETES_ENABLED: 'true', ...Object.fromEntries(variables) },
+      options: { enabled: true, client, leader: { outsidePod: true } },
+      env: {
+        NEST_CLOUD_KUBERNETES_ENABLED: 'true',
+        NEST_CLOUD_KUBERNETES_LEADER_OUTSIDEPOD: 'true',
+        ...Object.fromEntries(variables),
+      },
     };
   }
 }
