@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
-import { backoffMs, guarded, type Live, type Log, messageOf } from 'nest-cloud-kubernetes/core/internal';
+import { backoffMs, type Live, type Log, messageOf } from 'nest-cloud-kubernetes/core/internal';
+import { guarded } from 'nest-cloud-kubernetes/runtime/internal';
 import { type Observable, Subject } from 'rxjs';
 
 export interface Built<T> {

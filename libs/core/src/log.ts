@@ -4,3 +4,8 @@ export interface Log {
   warn(message: string): void;
   error(message: string): void;
 }
+
+/** A log whose errors come from users' code, which may quote the settings that it was given. */
+export function redactingLog(log: Log, redact: (text: string) => string): Log {
+  return { log: (line) => log.log(line), warn: (line) => log.warn(line), error: (line) => log.error(redact(line)) };
+}

@@ -7,6 +7,7 @@ import {
   type OnApplicationShutdown,
   type Provider,
 } from '@nestjs/common';
+import { Contributions } from 'nest-cloud-kubernetes/core/internal';
 import { CoreModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { BootEnvironment } from './boot-environment.js';
 import type { ConfigDefinition } from './define-config.js';
@@ -31,7 +32,12 @@ import { LayeredEnvironment } from './layered-environment.js';
   exports: [BootEnvironment, Environment, LayeredEnvironment],
 })
 export class SharedEnvironmentModule implements OnApplicationShutdown {
-  constructor(@Inject(LayeredEnvironment) private readonly environment: LayeredEnvironment) {}
+  constructor(
+    @Inject(LayeredEnvironment) private readonly environment: LayeredEnvironment,
+    @Inject(Contributions) contributions: Contributions,
+  ) {
+    contributions.redact = (text) => environment.redact(text);
+  }
 
   onApplicationShutdown(): Promise<void> {
     return this.environment.close();

@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { guarded, type Live, type Log, messageOf, quote } from 'nest-cloud-kubernetes/core/internal';
+import { type Live, type Log, messageOf, quote, redactingLog } from 'nest-cloud-kubernetes/core/internal';
+import { guarded } from 'nest-cloud-kubernetes/runtime/internal';
 import { type Observable, Subject } from 'rxjs';
 import { bind, type Bindable, type Bound } from './binding/bind.js';
 import { LiveBinding, type PreparedChange } from './binding/live-binding.js';
@@ -126,13 +127,8 @@ export class LayeredEnvironment extends Environment {
     return keys;
   }
 
-  /** A log whose errors come from users' code, which may quote the settings that it was given. */
   redacting(log: Log): Log {
-    return {
-      log: (line) => log.log(line),
-      warn: (line) => log.warn(line),
-      error: (line) => log.error(this.redact(line)),
-    };
+    return redactingLog(log, (text) => this.redact(text));
   }
 
   /** The text without the value of any Secret or variable. */

@@ -1,4 +1,5 @@
-import { guarded, type Log, quote } from 'nest-cloud-kubernetes/core/internal';
+import { type Log, quote } from 'nest-cloud-kubernetes/core/internal';
+import { guarded } from 'nest-cloud-kubernetes/runtime/internal';
 import { type Observable, Subject } from 'rxjs';
 import type { Election } from './election/election.js';
 import { Leadership, type LeaderTask } from './leadership.js';

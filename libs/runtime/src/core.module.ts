@@ -6,15 +6,27 @@ import {
   DiscoveryClient,
   DiscoverySources,
   GracefulShutdown,
+  type Log,
   PlatformBackends,
+  redactingLog,
   RegistryBackends,
 } from 'nest-cloud-kubernetes/core/internal';
+import { guarded } from './guarded-observable.js';
 import { LifecycleModule } from './lifecycle/lifecycle.module.js';
 import { ShutdownHandle } from './lifecycle/shutdown-handle.js';
 import { Startup } from './lifecycle/startup.js';
+import { checkRxjsSubscribers } from './nest/rxjs-subscribers.js';
 
-function createDiscoveryClient(sources: DiscoverySources): CompositeDiscoveryClient {
-  const client = new CompositeDiscoveryClient(new Logger('Discovery'));
+function subscribersLog(context: string, shared: Contributions): Log {
+  return redactingLog(new Logger(context), (text) => shared.redact(text));
+}
+
+function createAvailability(shared: Contributions): Availability {
+  return new Availability((changes) => guarded(changes, subscribersLog('Availability', shared)));
+}
+
+function createDiscoveryClient(sources: DiscoverySources, shared: Contributions): CompositeDiscoveryClient {
+  const client = new CompositeDiscoveryClient(subscribersLog('Discovery', shared));
   sources.backends.subscribe((backends) => client.use(backends, sources.standIn));
   return client;
 }
@@ -27,7 +39,7 @@ function createDiscoveryClient(sources: DiscoverySources): CompositeDiscoveryCli
     Contributions,
     ShutdownHandle,
     { provide: GracefulShutdown, useExisting: ShutdownHandle },
-    { provide: Availability, useFactory: () => new Availability(new Logger('Availability')) },
+    { provide: Availability, inject: [Contributions], useFactory: createAvailability },
     {
       provide: Startup,
       inject: [Availability],
@@ -43,13 +55,15 @@ function createDiscoveryClient(sources: DiscoverySources): CompositeDiscoveryCli
       useFactory: (platform?: PlatformBackends, registry?: RegistryBackends) =>
         new DiscoverySources(platform, registry),
     },
-    { provide: CompositeDiscoveryClient, inject: [DiscoverySources], useFactory: createDiscoveryClient },
+    { provide: CompositeDiscoveryClient, inject: [DiscoverySources, Contributions], useFactory: createDiscoveryClient },
     { provide: DiscoveryClient, useExisting: CompositeDiscoveryClient },
   ],
   exports: [Availability, Contributions, DiscoveryClient, DiscoverySources, GracefulShutdown, ShutdownHandle, Startup],
 })
 export class CoreModule implements OnApplicationShutdown {
-  constructor(@Inject(CompositeDiscoveryClient) private readonly discovery: CompositeDiscoveryClient) {}
+  constructor(@Inject(CompositeDiscoveryClient) private readonly discovery: CompositeDiscoveryClient) {
+    checkRxjsSubscribers();
+  }
 
   // The last of Nest's hooks, so that look-ups work in all the others.
   onApplicationShutdown(): void {

@@ -2,6 +2,7 @@
 export { type AsyncOptions, configurableModule } from './configurable-module.js';
 export { CoreModule } from './core.module.js';
 export { CompositeDiscoveryClient } from './discovery/composite-discovery-client.js';
+export { guarded } from './guarded-observable.js';
 export { RunningWork } from './lifecycle/running-work.js';
 export { ShutdownHandle } from './lifecycle/shutdown-handle.js';
 export { Startup, type Transport, transportsOf } from './lifecycle/startup.js';

@@ -1,6 +1,4 @@
 import { type Observable, Subject } from 'rxjs';
-import { guarded } from '../guarded-observable.js';
-import type { Log } from '../log.js';
 
 export type LifePhase = 'starting' | 'running' | 'draining';
 
@@ -23,8 +21,9 @@ export class Availability {
   #refusal: string | undefined;
   #breakage: string | undefined;
 
-  constructor(log: Log) {
-    this.changes = guarded(this.#changes, log);
+  /** `guard` keeps a subscriber's error from ending the process. */
+  constructor(guard: (changes: Observable<AvailabilityState>) => Observable<AvailabilityState>) {
+    this.changes = guard(this.#changes);
   }
 
   get state(): AvailabilityState {

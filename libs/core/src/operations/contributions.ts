@@ -53,6 +53,8 @@ export class Contributions {
   readonly health = new Map<string, () => HealthReport>();
   readonly metrics: (() => readonly Metric[])[] = [];
   readonly traffic: (() => readonly InstanceTraffic[])[] = [];
+  /** From the environment: the text without the value of any Secret or variable. */
+  redact: (text: string) => string = (text) => text;
   /** From `LeaderModule`. */
   election: (() => ElectionReport) | undefined;
   /** From `HealthModule`. */

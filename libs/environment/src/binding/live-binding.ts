@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
-import { guarded, type Live, type Log } from 'nest-cloud-kubernetes/core/internal';
+import { type Live, type Log } from 'nest-cloud-kubernetes/core/internal';
+import { guarded } from 'nest-cloud-kubernetes/runtime/internal';
 import { type Observable, Subject } from 'rxjs';
 import type { Snapshot } from '../properties/snapshot.js';
 import type { Bound } from './bind.js';

@@ -5,7 +5,6 @@ import {
   type DiscoveryBackend,
   DiscoveryClient,
   type FollowedService,
-  guarded,
   type HostClaim,
   IdleCache,
   isServiceId,
@@ -18,6 +17,7 @@ import {
   type ServiceState,
   withoutOtherDomain,
 } from 'nest-cloud-kubernetes/core/internal';
+import { guarded } from '../guarded-observable.js';
 import { Lookup } from './lookup.js';
 
 /** The one `DiscoveryClient`: it stands in front of every backend. */
