@@ -3,10 +3,16 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 
 const NEEDED_BY_SAMPLES = [
+  '@nestjs/bullmq',
   '@nestjs/common',
   '@nestjs/core',
   '@nestjs/platform-express',
+  '@nestjs/platform-ws',
+  '@nestjs/schedule',
   '@nestjs/terminus',
+  '@nestjs/websockets',
+  'bullmq',
+  'ioredis',
   'reflect-metadata',
   'rxjs',
   'zod',

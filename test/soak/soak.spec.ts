@@ -2,6 +2,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { apiServer, deployFixture, describePods, type PodSummary, useNamespace } from '../cluster/support/harness.js';
 import { hadOneLeaderAtATime, startWitness } from '../cluster/support/witness.js';
+import { exitsOf } from '../cluster/support/exits.js';
+import { LOSSLESS, startWorkshop } from '../cluster/support/workshop.js';
 import { afterTest } from '../support/app.js';
 import { eventually } from '../support/eventually.js';
 import { weighHeap } from './heap.js';
@@ -82,6 +84,11 @@ describePods('a soak', () => {
         await namespace.kubectl('rollout', 'restart', 'deployment/server');
         await namespace.rolledOut('server');
       },
+      'a rollout of the workshop': async () => {
+        await namespace.kubectl('rollout', 'restart', 'deployment/workshop');
+        await namespace.rolledOut('workshop');
+        await exitsOf(namespace, 'workshop');
+      },
       'bad edits, then a good one': async () => {
         for (const bad of ['edit.number: many', 'edit: [']) {
           await edit(bad);
@@ -116,11 +123,19 @@ describePods('a soak', () => {
       afterTest(apiServer.restore);
       const witness = await startWitness();
       const caller = await deploy(witness.url);
+      // One pod of the app with every kind of work is never replaced, so that a leak in it would show.
+      const workshop = await startWorkshop(namespace);
+      const hosts = [await workshop.deploy('workshop', 'ours', 1), await workshop.deploy('steady', 'ours', 1)];
+      const [steady] = await namespace.pods('app=steady');
       await ask(caller, '/start', 'POST');
+      const endWarmUp = await workshop.load(hosts);
       await delay(WARM_UP_MS);
+      await endWarmUp();
       const before = await atRest(caller);
+      const steadyBefore = weighHeap(await ask(steady, '/heap'));
 
       await ask(caller, '/start', 'POST');
+      const endWork = await workshop.load(hosts);
       const startedAt = Date.now();
       const steps = Object.entries(faults(caller, () => witness.all('work').at(-1)!.pod));
       for (let step = 0; Date.now() - startedAt < SOAK_MS; step++) {
@@ -131,7 +146,12 @@ describePods('a soak', () => {
         const settledAt = Date.now();
         await eventually(() => expect(witness.all('work').at(-1)?.at).toBeGreaterThan(settledAt), 60_000);
       }
+      const outcome = await endWork();
       const after = await atRest(caller);
+      const steadyAfter = weighHeap(await ask(steady, '/heap'));
+      say(
+        `The workshop: ${JSON.stringify(outcome)}; dataMb ${steadyBefore.dataMb} before, ${steadyAfter.dataMb} after`,
+      );
 
       const posts = witness.all('post').map(({ id }) => id);
       const work = witness.all('work');
@@ -159,6 +179,10 @@ describePods('a soak', () => {
       expect(await namespace.pods('app=caller')).toEqual([caller]);
       expect([after.sockets, after.watches]).toEqual([before.sockets, before.watches]);
       expect(after.dataMb - before.dataMb).toBeLessThan(HEAP_ALLOWANCE_MB);
+
+      expect(outcome).toEqual(LOSSLESS);
+      expect(new Set((await exitsOf(namespace, 'workshop')).map(({ exitCode }) => exitCode))).toEqual(new Set([0]));
+      expect(steadyAfter.dataMb - steadyBefore.dataMb).toBeLessThan(HEAP_ALLOWANCE_MB);
     },
     SOAK_MS + 600_000,
   );

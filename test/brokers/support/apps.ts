@@ -62,5 +62,6 @@ export function say(scenario: string, { shutdown, nest }: Variant, figures: Reco
 }
 
 export function repeated<T>(items: readonly T[]) {
-  return items.filter((item, index) => items.indexOf(item) !== index);
+  const seen = new Set<T>();
+  return items.filter((item) => seen.has(item) || !seen.add(item));
 }

@@ -1,0 +1,5 @@
+nest:
+  application:
+    name: worker
+server:
+  port: 8080
