@@ -37,6 +37,15 @@ class TerminusController {
   }
 }
 
+@Controller()
+class RoutesController {
+  @Get('items')
+  async items(): Promise<object> {
+    return { id: 1 };
+  }
+}
+
+const routes = async (): Promise<ModuleMetadata> => ({ controllers: [RoutesController] });
 const terminus: ModuleMetadata = { imports: [TerminusModule], controllers: [TerminusController] };
 
 const variants: Record<Variant, () => Promise<ModuleMetadata>> = {
@@ -50,6 +59,8 @@ const variants: Record<Variant, () => Promise<ModuleMetadata>> = {
     });
     return { imports: [HealthModule.forRootAsync({ inject: [MemoryHealthIndicator], useFactory })] };
   },
+  routes,
+  'drained-routes': routes,
   floor: async () => terminus,
   subpaths: async () => {
     const libs = await Promise.all([
@@ -87,6 +98,7 @@ function answerBarely(server: Server, checks: HealthIndicatorFunction[]): void {
 class AppModule {}
 Module(await variants[process.argv[2] as Variant]())(AppModule);
 const app = await NestFactory.create(AppModule, { logger: ['error'] });
+if (process.argv[2] === 'drained-routes') (await import('nest-cloud-kubernetes/shutdown')).enableGracefulShutdown(app);
 await app.listen(0, '127.0.0.1');
 if (process.argv[2] === 'floor')
   answerBarely(app.getHttpServer(), Object.values(checksOf(app.get(MemoryHealthIndicator))));

@@ -2,7 +2,8 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 
-export type Variant = 'terminus' | 'client-node' | 'health' | 'floor' | 'subpaths' | 'root' | 'with-balancer';
+export type Variant =
+  'terminus' | 'client-node' | 'health' | 'floor' | 'subpaths' | 'root' | 'with-balancer' | 'routes' | 'drained-routes';
 
 export interface Reading {
   readonly port: number;

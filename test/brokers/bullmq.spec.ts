@@ -60,7 +60,7 @@ describeBroker('Redis', 'a BullMQ worker', (broker) => {
     const countJobs = await add(1, 23_000);
     await app.hasStarted(1);
     expect(await app.terminate()).toMatchObject({ exitCode: 0, unfinished: [] });
-    expect(app.output()).toMatch(/Still waiting.*BullMQ worker "invoices/);
+    expect(app.output()).toMatch(/Still waiting.*worker of the queue "invoices/);
     expect(await countJobs()).toMatchObject({ completed: 1 });
   });
 
@@ -69,7 +69,7 @@ describeBroker('Redis', 'a BullMQ worker', (broker) => {
     await add(1, 3000);
     await app.hasStarted(1);
     await app.terminate();
-    expect(app.output()).toMatch(/Cut off after 300 ms: BullMQ worker "invoices/);
+    expect(app.output()).toMatch(/Cut off after 300 ms: worker of the queue "invoices/);
   });
 
   test.each([...OURS, STOCK])('that is idle ends although Redis has gone: $shutdown on Nest $nest', async (variant) => {

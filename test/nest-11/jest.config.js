@@ -5,5 +5,7 @@ export default {
   ...base,
   rootDir: '../..',
   roots: ['libs/runtime', 'libs/shutdown', 'libs/health', 'libs/management'],
+  // Terminus 11 has no attempts.
+  testNamePattern: '^(?!.*attempts work unchanged)',
   moduleNameMapper: { '^@nestjs/(.*)$': '<rootDir>/test/nest-11/node_modules/@nestjs/$1', ...base.moduleNameMapper },
 };

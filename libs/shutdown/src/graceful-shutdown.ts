@@ -11,7 +11,7 @@ import { BootEnvironment, LayeredEnvironment } from 'nest-cloud-kubernetes/envir
 import { initStateOf, observeNestHandlers, ShutdownHandle, transportsOf } from 'nest-cloud-kubernetes/runtime/internal';
 import type { Drain } from './drain.js';
 import { ownSignals } from './own-signals.js';
-import { haltBoot, hookDrains, observeProviders, type Provider } from './providers.js';
+import { haltBoot, hookDrains, observeClients, observeProviders, type Provider } from './providers.js';
 import { bullMqDrains } from './pulled/bullmq.js';
 import { observeSchedules } from './pulled/schedules.js';
 import { WebServers } from './pushed/web-servers.js';
@@ -88,6 +88,7 @@ function observe(
     const isBooting = !isInitialized() || (!host.httpAdapter && transports.some(({ started }) => !started));
     if (isBooting) haltBoot(providers);
     find(app, Availability)?.enter('draining');
+    observeClients(providers, work);
     handle.abort();
 
     const hooks = find(app, Contributions)?.drainHooks ?? [];

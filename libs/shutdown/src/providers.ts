@@ -30,14 +30,37 @@ export function collect<T>(providers: readonly Provider[], find: (provider: Prov
   });
 }
 
+/** The objects of one kind that are providers, or that a provider keeps in a field, alone or in a collection. */
+export function heldBy<T>(providers: readonly Provider[], is: (value: unknown) => value is T): T[] {
+  const within = (value: unknown): T[] => {
+    if (is(value)) return [value];
+    if (!Array.isArray(value) && !(value instanceof Map) && !(value instanceof Set)) return [];
+    // A collection is judged by its first entry, since it may be a cache of millions.
+    return is(value.values().next().value) ? Array.from<unknown>(value.values()).filter(is) : [];
+  };
+  return [...new Set(collect(providers, ({ instance }) => [instance, ...fieldsOf(instance)].flatMap(within)))];
+}
+
+/** Without calling a getter. */
+function fieldsOf(instance: object): unknown[] {
+  if (ArrayBuffer.isView(instance) || Array.isArray(instance)) return [];
+  return Object.values(Object.getOwnPropertyDescriptors(instance)).map(({ value }) => value as unknown);
+}
+
 /** Counts each run of the providers' handlers and listeners, and each event that they publish. */
 export function observeProviders(providers: readonly Provider[], work: RunningWork): void {
   collect(providers, ({ instance, isSingleton }) => {
     countHandlersOf(isSingleton ? instance : instance.constructor, work);
     checkListenerMetadata(instance);
     for (const method of listenerMethodsOf(instance)) observeMethod(instance, method);
-    if (extendsClassNamed(instance, 'ClientProxy')) observePublishing(instance, work);
   });
+  observeClients(providers, work);
+}
+
+/** Also for the moment of the signal: Nest fills `@Client()` fields only in `init()`. */
+export function observeClients(providers: readonly Provider[], work: RunningWork): void {
+  const isClient = (value: unknown): value is object => extendsClassNamed(value, 'ClientProxy');
+  for (const client of heldBy(providers, isClient)) observePublishing(client, work);
 }
 
 /** A handler often ends with an `emit` that it does not await, and closing the client would drop that event. */

@@ -10,7 +10,7 @@ export const lifecycleSettings = defineSettings(
     ),
     timeoutPerShutdownPhase: optional(
       duration,
-      "How long running work may take after the delay. Nest's hooks then get as long again, and at least 5 s. Unset: 20 s, and no limit for BullMQ jobs and Kafka messages.",
+      "How long running work may take after the delay. Nest's hooks then get as long again, and at least 5 s. Unset: 20 s, and no limit for queue jobs and Kafka messages.",
     ),
     eventStreamTimeout: optional(
       duration,

@@ -217,26 +217,31 @@ describe('a custom transport', () => {
   });
 });
 
-test('an event that a handler did not await is published before the client closes', async () => {
-  const work = slowWork();
-  class Events extends ClientProxy {
-    async connect() {}
-    close() {}
-    unwrap<T>() {
-      return undefined as T;
+test.each(['a provider', 'a field'])(
+  'an event that nobody awaits is published first, by a client that is %s',
+  async (place) => {
+    const work = slowWork();
+    class Events extends ClientProxy {
+      async connect() {}
+      close() {}
+      unwrap<T>() {
+        return undefined as T;
+      }
+      protected publish() {
+        return () => {};
+      }
+      protected dispatchEvent(): Promise<any> {
+        return work.run();
+      }
     }
-    protected publish() {
-      return () => {};
-    }
-    protected dispatchEvent(): Promise<any> {
-      return work.run();
-    }
-  }
-  const app = await startDrained({ providers: [Events, work.pool] });
-  app.app.get(Events).emit('ordered', {});
-  const done = app.shutDown();
-  await waitsFor(app.logs, 'Events.emit');
-  work.release();
-  await done;
-  expect([work.events, complaints(app.logs)]).toEqual([['started', 'finished', 'destroyed'], []]);
-});
+    const events = new Events();
+    const useValue = place === 'a field' ? { events } : events;
+    const app = await startDrained({ providers: [{ provide: 'events', useValue }, work.pool] });
+    events.emit('ordered', {});
+    const done = app.shutDown();
+    await waitsFor(app.logs, 'Events.emit');
+    work.release();
+    await done;
+    expect([work.events, complaints(app.logs)]).toEqual([['started', 'finished', 'destroyed'], []]);
+  },
+);

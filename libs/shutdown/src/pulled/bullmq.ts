@@ -7,24 +7,30 @@ import {
   type RunningWork,
 } from 'nest-cloud-kubernetes/runtime/internal';
 import type { Drain } from '../drain.js';
-import { collect, type Provider } from '../providers.js';
+import { collect, heldBy, type Provider } from '../providers.js';
 
 interface Worker extends EventEmitter {
   readonly name: string;
   close(): Promise<void>;
 }
 
-/** The app's BullMQ workers: those of @nestjs/bullmq, and any that is a provider or that a provider keeps in a field. */
+/** A queue of Bull, BullMQ's forerunner, is its own worker. */
+interface BullQueue {
+  readonly name: string;
+  pause(isLocal: true): Promise<void>;
+}
+
+/** The app's workers: those of @nestjs/bullmq and @nestjs/bull, and any that a provider is or keeps in a field. */
 export function bullMqDrains(providers: readonly Provider[], work: RunningWork): Drain[] {
-  const workers = new Set(collect(providers, ({ instance }) => [instance, ...fieldsOf(instance)].flatMap(workersIn)));
   const queues = collect(providers, ({ instance }) => (hasProcessors(instance) ? instance : []));
   const drain = (queue: string, begin: () => Promise<void>): Drain => ({
-    name: `BullMQ worker ${quote(queue)}`,
+    name: `worker of the queue ${quote(queue)}`,
     patient: true,
     begin,
   });
   return [
-    ...Array.from(workers, (worker) => drain(worker.name, () => close(worker, work))),
+    ...heldBy(providers, isWorker).map((worker) => drain(worker.name, () => close(worker, work))),
+    ...heldBy(providers, isBullQueue).map((queue) => drain(queue.name, () => queue.pause(true))),
     ...queues.map((queue) => drain(queue.name, () => closeProcessorsOf(queue))),
   ];
 }
@@ -36,26 +42,17 @@ function close(worker: Worker, work: RunningWork): Promise<void> {
     const listeners = worker.rawListeners(event);
     worker.removeAllListeners(event);
     for (const listener of listeners) {
-      const name = `listener of BullMQ worker ${quote(worker.name)}`;
+      const name = `listener of the queue ${quote(worker.name)}`;
       worker.on(event, (...args: unknown[]) => void work.follow(name, Reflect.apply(listener, worker, args)));
     }
   }
   return worker.close();
 }
 
-/** Without calling a getter. */
-function fieldsOf(instance: object): unknown[] {
-  if (ArrayBuffer.isView(instance) || Array.isArray(instance)) return [];
-  return Object.values(Object.getOwnPropertyDescriptors(instance)).map(({ value }) => value as unknown);
-}
-
-/** A collection is judged by its first entry, since it may be a cache of millions. */
-function workersIn(value: unknown): Worker[] {
-  if (isWorker(value)) return [value];
-  if (!Array.isArray(value) && !(value instanceof Map) && !(value instanceof Set)) return [];
-  return isWorker(value.values().next().value) ? Array.from<unknown>(value.values()).filter(isWorker) : [];
-}
-
 function isWorker(value: unknown): value is Worker {
   return extendsClassNamed(value, 'Worker') && extendsClassNamed(value, 'QueueBase');
+}
+
+function isBullQueue(value: unknown): value is BullQueue {
+  return extendsClassNamed(value, 'Queue') && 'whenCurrentJobsFinished' in (value as object);
 }
