@@ -12,6 +12,10 @@ type Handler = Dispatcher.DispatchHandler;
 /** Balances calls to services, and hands all others to the process's own dispatcher as they are. */
 export class BalancingDispatcher extends Dispatcher {
   readonly #formerGlobal = getGlobalDispatcher();
+  /** Marks a request that went to the global dispatcher, which may be this one inside a `RetryAgent` or an interceptor. */
+  readonly #passedOn = Symbol('passed on');
+  /** Global dispatchers that have brought such a request back. Asking them again would run their retries twice over. */
+  readonly #leadingBack = new WeakSet<Dispatcher>([this]);
 
   constructor(
     private readonly origins: Origins,
@@ -62,11 +66,9 @@ export class BalancingDispatcher extends Dispatcher {
 
   #passOn(options: Options, handler: Handler): boolean {
     const global = getGlobalDispatcher();
-    // The user may have made this one the global one.
-    return (global instanceof BalancingDispatcher ? this.#formerGlobal : global).dispatch(
-      withUndiciTimeout(options),
-      handler,
-    );
+    if (this.#passedOn in options) this.#leadingBack.add(global);
+    if (this.#leadingBack.has(global)) return this.#formerGlobal.dispatch(withUndiciTimeout(options), handler);
+    return global.dispatch(Object.assign({ [this.#passedOn]: true }, withUndiciTimeout(options)), handler);
   }
 }
 
