@@ -1,18 +1,12 @@
 import { Readable } from 'node:stream';
-import {
-  type CallTrace,
-  type HttpCalls,
-  type Receiver,
-  ServiceCallError,
-} from 'nest-cloud-kubernetes/loadbalancer/internal';
+import { type CallTrace, type Receiver, ServiceCallError } from 'nest-cloud-kubernetes/loadbalancer/internal';
 import { abortedBy } from './abort-listeners.js';
 import type { ClientResponse, ResponseHeaders } from './exchange.js';
 
 const EMPTY = Buffer.alloc(0);
-const CONTENT_TYPE = 'content-type';
+const NO_HEADERS: ResponseHeaders = Object.freeze({});
 
 export interface Reading {
-  readonly calls: HttpCalls;
   /** Names the route in errors. */
   readonly label: string;
   readonly maxBytes: number;
@@ -23,14 +17,13 @@ export function isSuccess(status: number): boolean {
   return status >= 200 && status < 300;
 }
 
-/** Receives one call's answer, and then is that answer. Its headers are parsed only if somebody reads them. */
+/** Receives one call's answer, and then is that answer. */
 export class Answer implements Receiver, ClientResponse {
   status = 0;
+  headers: ResponseHeaders = NO_HEADERS;
   body: Buffer | Readable = EMPTY;
   readonly buffers: boolean;
   #trace: CallTrace | undefined;
-  #rawHeaders: Buffer[] = [];
-  #headers: ResponseHeaders | undefined;
   #chunks: Buffer[] = [];
   #bytes = 0;
   #stream: Readable | undefined;
@@ -57,20 +50,6 @@ export class Answer implements Receiver, ClientResponse {
     return this.#trace;
   }
 
-  get headers(): ResponseHeaders {
-    return (this.#headers ??= this.#reading.calls.parseHeaders(this.#rawHeaders));
-  }
-
-  get contentType(): string | undefined {
-    if (this.#headers) return this.#headers[CONTENT_TYPE]?.toString();
-    const raw = this.#rawHeaders;
-    for (let i = 0; i < raw.length; i += 2) {
-      const isIt = raw[i]!.length === CONTENT_TYPE.length && raw[i]!.toString('latin1').toLowerCase() === CONTENT_TYPE;
-      if (isIt) return raw[i + 1]!.toString('latin1');
-    }
-    return undefined;
-  }
-
   onTrace(trace: CallTrace): void {
     this.#trace = trace;
   }
@@ -81,9 +60,15 @@ export class Answer implements Receiver, ClientResponse {
     else if (this.#signal) abortedBy(this.#signal).add(abort);
   }
 
-  onHeaders(status: number, headers: Buffer[], resume: () => void): boolean {
+  onHeaders(
+    status: number,
+    _raw: Buffer[],
+    resume: () => void,
+    _statusText: string,
+    headers: ResponseHeaders,
+  ): boolean {
     this.status = status;
-    this.#rawHeaders = headers;
+    this.headers = headers;
     if (this.#bytes > 0) this.#chunks = [];
     this.#bytes = 0;
     if (this.#reading.streams && isSuccess(status)) this.#openStream(resume);

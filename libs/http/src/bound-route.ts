@@ -59,7 +59,7 @@ export class BoundRoute {
     this.#timeoutMs = timeout === undefined ? undefined : parseDuration(timeout);
     const label = `${method} ${this.#template}`;
     const maxBytes = parseSize(maxResponseSize ?? DEFAULT_MAX_RESPONSE_SIZE);
-    this.#reading = { calls: client.calls, label, maxBytes, streams: options.responseType === 'stream' };
+    this.#reading = { label, maxBytes, streams: options.responseType === 'stream' };
     this.#results = new ResultReader(client.target.query.serviceId, label, options);
     this.#send = client.interceptors.reduceRight<Next>(
       (next, interceptor) => async (request) => interceptor(request, next),

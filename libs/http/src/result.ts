@@ -62,7 +62,7 @@ export class ResultReader {
 }
 
 function typeOf(response: ClientResponse): BufferedType | undefined {
-  const contentType = response instanceof Answer ? response.contentType : response.headers['content-type']?.toString();
+  const contentType = response.headers['content-type']?.toString();
   return contentType === undefined ? undefined : typeOfContent(contentType);
 }
 

@@ -1,7 +1,9 @@
 import type { Duplex } from 'node:stream';
 import type { Client, Dispatcher } from 'undici';
-import type { Receiver } from './contract.js';
+import type { Receiver, ResponseHeaders } from './contract.js';
 import type { PodConnections } from './pod-connections.js';
+
+type Controller = Dispatcher.DispatchController;
 
 export type AttemptListener = Required<Pick<Receiver, 'onHeaders' | 'onData' | 'onComplete' | 'onUpgrade'>> & {
   /** The request is about to be written. */
@@ -37,8 +39,8 @@ export class Attempt implements Dispatcher.DispatchHandler {
     });
   }
 
-  onConnect(abort: () => void): void {
-    if (!this.#listener) return abort();
+  onRequestStart(controller: Controller): void {
+    if (!this.#listener) return controller.abort(new Error('The attempt was abandoned.'));
     this.sent = true;
     this.#listener.onSending();
   }
@@ -47,26 +49,28 @@ export class Attempt implements Dispatcher.DispatchHandler {
     this.#listener?.onResponseStarted();
   }
 
-  onHeaders(status: number, headers: Buffer[], resume: () => void, statusText: string): boolean {
-    return this.#listener?.onHeaders(status, headers, resume, statusText) ?? true;
+  onResponseStart(controller: Controller, status: number, headers: ResponseHeaders, statusText = ''): void {
+    const raw = controller.rawHeaders as Buffer[];
+    if (this.#listener?.onHeaders(status, raw, () => controller.resume(), statusText, headers) === false)
+      controller.pause();
   }
 
-  onData(chunk: Buffer): boolean {
-    return this.#listener?.onData(chunk) ?? true;
+  onResponseData(controller: Controller, chunk: Buffer): void {
+    if (this.#listener?.onData(chunk) === false) controller.pause();
   }
 
-  onComplete(trailers: string[] | null): void {
+  onResponseEnd(controller: Controller): void {
     this.#giveBack();
-    this.#listener?.onComplete(trailers);
+    this.#listener?.onComplete(controller.rawTrailers as string[] | null);
   }
 
-  onUpgrade(status: number, headers: Buffer[] | string[] | null, socket: Duplex): void {
+  onRequestUpgrade(controller: Controller, status: number, _headers: ResponseHeaders, socket: Duplex): void {
     this.#giveBack();
-    if (this.#listener) this.#listener.onUpgrade(status, headers, socket);
+    if (this.#listener) this.#listener.onUpgrade(status, controller.rawHeaders as Buffer[], socket);
     else socket.destroy();
   }
 
-  onError(error: Error): void {
+  onResponseError(_controller: Controller | undefined, error: Error): void {
     this.#listener?.onAttemptError(error);
   }
 

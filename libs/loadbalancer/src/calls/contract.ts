@@ -13,7 +13,10 @@ export interface HttpRequest extends Omit<Dispatcher.DispatchOptions, 'body'> {
   readonly onFailure?: (error: Error) => void;
 }
 
-/** Takes a call's answer. These are undici's raw callbacks, which parse nothing that is not asked for. */
+/** By their names in lower case. */
+export type ResponseHeaders = Record<string, string | string[] | undefined>;
+
+/** Takes a call's answer. The handlers that Node's `fetch` and undici's `request` dispatch with fit this as they are. */
 export interface Receiver {
   /**
    * Set if nothing is passed on before `onComplete`. The overall limit then covers the body, and a body that breaks
@@ -26,7 +29,7 @@ export interface Receiver {
   onTrace?(trace: CallTrace): void;
   onResponseStarted?(): void;
   /** Here and in `onData`, false pauses the body until `resume`. */
-  onHeaders(status: number, headers: Buffer[], resume: () => void, statusText: string): boolean;
+  onHeaders(status: number, raw: Buffer[], resume: () => void, statusText: string, headers: ResponseHeaders): boolean;
   onData(chunk: Buffer): boolean;
   onComplete(trailers: string[] | null): void;
   onUpgrade?(status: number, headers: Buffer[] | string[] | null, socket: Duplex): void;
@@ -37,6 +40,5 @@ export interface Receiver {
 export abstract class HttpCalls {
   /** Never throws: the receiver gets exactly one of `onComplete`, `onUpgrade` and `onError`. */
   abstract send(target: HttpTarget, request: HttpRequest, receiver: Receiver): void;
-  abstract parseHeaders(raw: Buffer[]): Record<string, string | string[]>;
   abstract close(): Promise<void>;
 }

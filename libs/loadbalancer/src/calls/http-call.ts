@@ -7,7 +7,7 @@ import type { Outcome } from '../balancing/outcome.js';
 import { type CallTrace, ServiceCallError } from '../errors.js';
 import type { DeadlineQueue, Deadline } from './deadline-queue.js';
 import { Attempt, type AttemptListener } from './attempt.js';
-import type { HttpRequest, Receiver } from './contract.js';
+import type { HttpRequest, Receiver, ResponseHeaders } from './contract.js';
 import { connectionFailure, invalidRequest, isCallersFault } from './failures.js';
 import type { HttpTarget } from './http-target.js';
 import { OutgoingRequest } from './outgoing-request.js';
@@ -85,12 +85,13 @@ export class HttpCall implements Deadline, AttemptListener, CallTrace {
     this.receiver.onResponseStarted?.();
   }
 
-  onHeaders(status: number, headers: Buffer[], resume: () => void, statusText: string): boolean {
-    if (status < 200) return this.#relay(() => this.receiver.onHeaders(status, headers, resume, statusText) || true);
+  onHeaders(status: number, raw: Buffer[], resume: () => void, statusText: string, headers: ResponseHeaders): boolean {
+    if (status < 200)
+      return this.#relay(() => this.receiver.onHeaders(status, raw, resume, statusText, headers) || true);
     const declined = status >= 400 && this.pods.policy.retry.retryableStatusCodes.includes(status);
     if (declined && this.#retry('declined')) return true;
     this.#outcome = status >= 500 ? 'failure' : 'success';
-    if (this.receiver.buffers) return this.receiver.onHeaders(status, headers, resume, statusText);
+    if (this.receiver.buffers) return this.receiver.onHeaders(status, raw, resume, statusText, headers);
 
     this.#committed = true;
     this.#balanced?.answered(this.#outcome);
@@ -100,7 +101,7 @@ export class HttpCall implements Deadline, AttemptListener, CallTrace {
       if (this.#phase === 'paused') this.#enter('download', performance.now());
       resume();
     };
-    return this.#flow(this.#relay(() => this.receiver.onHeaders(status, headers, resumeDownload, statusText)));
+    return this.#flow(this.#relay(() => this.receiver.onHeaders(status, raw, resumeDownload, statusText, headers)));
   }
 
   onData(chunk: Buffer): boolean {

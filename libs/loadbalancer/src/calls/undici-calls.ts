@@ -1,5 +1,4 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { util } from 'undici';
 import type { Balancer } from '../balancing/balancer.js';
 import { closedError } from '../errors.js';
 import { DeadlineQueue } from './deadline-queue.js';
@@ -29,10 +28,6 @@ export class UndiciCalls extends HttpCalls {
       if (call) call.fail(error as Error, 'cancelled');
       else receiver.onError(error as Error);
     }
-  }
-
-  parseHeaders(raw: Buffer[]): Record<string, string | string[]> {
-    return util.parseHeaders(raw);
   }
 
   async close(): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Duplex } from 'node:stream';
 import { type Dispatcher, util } from 'undici';
-import type { Receiver } from '../calls/contract.js';
+import type { Receiver, ResponseHeaders } from '../calls/contract.js';
 
 /** Serves a handler of undici's newer kind, as its interceptors make, and is the controller that it is given. */
 export class ControllerReceiver implements Receiver, Dispatcher.DispatchController {
@@ -36,10 +36,10 @@ export class ControllerReceiver implements Receiver, Dispatcher.DispatchControll
     this.handler.onRequestStart?.(this, context);
   }
 
-  onHeaders(status: number, headers: Buffer[], resume: () => void, statusText: string): boolean {
+  onHeaders(status: number, raw: Buffer[], resume: () => void, statusText: string, headers: ResponseHeaders): boolean {
     this.#resume = resume;
-    this.rawHeaders = headers;
-    this.handler.onResponseStart?.(this, status, util.parseHeaders(headers), statusText);
+    this.rawHeaders = raw;
+    this.handler.onResponseStart?.(this, status, headers, statusText);
     return !this.paused;
   }
 

@@ -1,5 +1,5 @@
 import type { HistogramSample, Metric, Sample } from 'nest-cloud-kubernetes/core/internal';
-import { type Metric as Collector, register, Registry } from 'prom-client';
+import { AggregatorRegistry, register } from 'prom-client';
 import type { Endpoint } from '../exchange.js';
 import type { Subject } from '../subject.js';
 import { ownMetrics } from './own-metrics.js';
@@ -12,17 +12,17 @@ export function metricsEndpoint(subject: Subject): Endpoint {
     method: 'GET',
     answer: async () => {
       const metrics = [...ownMetrics(subject), ...subject.contributions.metrics.flatMap((read) => read())];
-      const registry = new Registry();
-      for (const { name, help, type } of metrics) {
-        if (registry.getSingleMetric(name)) continue;
-        const values = metrics.filter((metric) => metric.name === name).flatMap(seriesOf);
-        // prom-client's own classes cannot be given finished counts, but its registry asks only for `get`.
-        registry.registerMetric({ name, get: () => ({ name, help, type, values }) } as unknown as Collector);
-      }
+      // prom-client's own classes cannot be given finished counts. This is its way in for another process's.
+      const registry = AggregatorRegistry.aggregate([metrics.map(asJson)]);
       const texts = await Promise.all([registry.metrics(), register.metrics()]);
       return { status: 200, type: registry.contentType, body: texts.join('') };
     },
   };
+}
+
+function asJson(metric: Metric): object {
+  const { name, help, type } = metric;
+  return { name, help, type, values: seriesOf(metric), aggregator: 'sum' };
 }
 
 function seriesOf(metric: Metric): readonly Series[] {

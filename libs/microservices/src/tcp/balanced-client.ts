@@ -18,9 +18,10 @@ export function createBalancedClient(
   target: Target,
   options: TcpClientOptions,
 ): ClientProxy {
+  const PodClient = wireClass(nest);
   class BalancedClientTcp extends nest.ClientProxy<SocketEvents> {
     readonly #listeners: [event: string, listener: SocketEvents[string]][] = [];
-    readonly #connections = new PodConnections((instance) => createWire(nest, instance, options), {
+    readonly #connections = new PodConnections((instance) => new PodClient(instance, options), {
       onSocket: (socket) => this.#listeners.forEach(([event, listener]) => socket.on(event, listener)),
       onStatus: (isConnected) => this._status$.next(isConnected ? 'connected' : 'disconnected'),
     });
@@ -67,11 +68,23 @@ export function createBalancedClient(
   return new BalancedClientTcp();
 }
 
-function createWire({ ClientTCP }: Nest, { host, port }: ServiceInstance, options: TcpClientOptions): Wire {
-  const tlsOptions = options.tlsOptions && { servername: options.service, ...options.tlsOptions };
-  const client = new ClientTCP({ ...options, host, port, tlsOptions });
-  // The calls that a socket's error ends report it, so Nest need not log it as well.
-  client.handleError = () => {};
-  // `publish` and `dispatchEvent` are protected, but they are the contract of every transport.
-  return client as unknown as Wire;
+/** Nest's `ClientTCP` does the framing. Its `publish` and `dispatchEvent` are for subclasses. */
+function wireClass({ ClientTCP }: Nest): new (instance: ServiceInstance, options: TcpClientOptions) => Wire {
+  return class PodClient extends ClientTCP implements Wire {
+    constructor({ host, port }: ServiceInstance, options: TcpClientOptions) {
+      const tlsOptions = options.tlsOptions && { servername: options.service, ...options.tlsOptions };
+      super({ ...options, host, port, tlsOptions });
+    }
+
+    override publish(packet: ReadPacket, onReply: (reply: WritePacket) => void): () => void {
+      return super.publish(packet, onReply);
+    }
+
+    override dispatchEvent(packet: ReadPacket): Promise<unknown> {
+      return super.dispatchEvent(packet);
+    }
+
+    // The calls that a socket's error ends report it, so Nest need not log it as well.
+    override handleError(): void {}
+  };
 }
