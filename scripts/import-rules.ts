@@ -28,10 +28,11 @@ const COMMAND_LINE = 'cli';
 /** Wiring: what declares a module, a controller or a decorator, all of `runtime/nest`, and these by name. */
 const KNOWS_NEST = /\.(module|controller|decorator)\.ts$|^libs\/runtime\/src\/nest\//;
 const OTHER_WIRING: readonly string[] = [
+  'cli/src/app/import-app.ts',
   'cli/src/app/inspect-modules.ts',
-  'cli/src/app/root-module.ts',
+  'config/src/refreshable-provider.ts',
   'health/src/providers.ts',
-  'management/src/mount-controller.ts',
+  'management/src/mount-routes.ts',
   'runtime/src/configurable-module.ts',
   'shutdown/src/graceful-shutdown.ts',
 ].map((path) => `libs/${path}`);

@@ -9,12 +9,14 @@ import {
   type OnModuleInit,
   type Type,
 } from '@nestjs/common';
-import { ApplicationConfig, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
+import { ApplicationConfig, HttpAdapterHost } from '@nestjs/core';
 import { TerminusModule } from '@nestjs/terminus';
 import {
   type AsyncOptions,
   configurableModule,
+  ensureExclusionList,
   forEachHttpServer,
+  RouteTable,
   Startup,
 } from 'nest-cloud-kubernetes/runtime/internal';
 import { ClusterModule } from 'nest-cloud-kubernetes/kubernetes/internal';
@@ -24,10 +26,9 @@ import type { HealthOptions } from './health-options.js';
 import { healthProviders, OPTIONS } from './providers.js';
 import {
   createController,
-  ensureExclusionList,
   interceptProbes,
   ManagementServer,
-  mountController,
+  mountRoutes,
   Router,
   Subject,
 } from 'nest-cloud-kubernetes/management/internal';
@@ -61,7 +62,7 @@ export class HealthModule
     @Inject(Startup) private readonly startup: Startup,
     @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
     @Inject(ApplicationConfig) private readonly config: ApplicationConfig,
-    @Inject(ModulesContainer) private readonly modules: ModulesContainer,
+    @Inject(RouteTable) private readonly table: RouteTable,
   ) {
     super();
     ensureExclusionList(config);
@@ -71,8 +72,7 @@ export class HealthModule
   /** Nest calls this in an HTTP app only, after `setGlobalPrefix` and before it reads the routes. */
   configure(): void {
     this.startup.ownControllers.add(this.controller.type);
-    const { config, modules } = this;
-    mountController(this.controller.type, this.router, { config, modules }, new Logger('Management'));
+    mountRoutes(this.controller.type, this.router, this.table, this.config, new Logger('Management'));
     forEachHttpServer(this.host, (server) => interceptProbes(server, this.router));
   }
 

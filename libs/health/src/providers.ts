@@ -1,6 +1,7 @@
 import { Logger, type Provider } from '@nestjs/common';
+import { ApplicationConfig, ModulesContainer } from '@nestjs/core';
 import { Availability, Contributions, DiscoveryClient, withoutRepeats } from 'nest-cloud-kubernetes/core/internal';
-import { Startup } from 'nest-cloud-kubernetes/runtime/internal';
+import { RouteTable, Startup } from 'nest-cloud-kubernetes/runtime/internal';
 import { LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
 import { Cluster, Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { addBuiltInIndicators } from './checks/built-in.js';
@@ -65,6 +66,11 @@ export const healthProviders: Provider[] = [
       const health = new HealthEndpoint(registry, subject.settings.endpoint.health, layout);
       return createRouter(subject, layout, health, withoutRepeats(new Logger('Management')));
     },
+  },
+  {
+    provide: RouteTable,
+    inject: [ApplicationConfig, ModulesContainer],
+    useFactory: (config: ApplicationConfig, modules: ModulesContainer) => RouteTable.load(config, modules),
   },
   {
     provide: ManagementServer,

@@ -2,7 +2,7 @@ import { Inject, Logger, Module, type OnModuleInit } from '@nestjs/common';
 import { DiscoveryModule, DiscoveryService } from '@nestjs/core';
 import { Contributions, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
 import { BootEnvironment, Environment, LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
-import { configurableModule } from 'nest-cloud-kubernetes/runtime/internal';
+import { checkScheduleMetadata, configurableModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { Cluster, ClusterModule, Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { contribute } from './contribute.js';
 import { createLeadership } from './create-leadership.js';
@@ -56,6 +56,7 @@ export class LeaderModule extends configurableModule<LeaderOptions>(OPTIONS) imp
   }
 
   onModuleInit(): void {
+    for (const { instance } of this.discovery.getProviders()) checkScheduleMetadata(instance);
     const enlistment = { leadership: this.leadership, takesOwnTerms: !this.cluster.enabled };
     for (const instance of this.#decoratedInstances()) enlist(instance, enlistment);
   }

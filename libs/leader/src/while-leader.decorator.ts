@@ -1,4 +1,5 @@
 import { NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { isScheduled } from 'nest-cloud-kubernetes/runtime/internal';
 import type { Leadership, LeaderTask, Term } from './leadership.js';
 import { isAbortOf } from './work/leader-work.js';
 import { isIssuedTerm, termWithin } from './work/term-control.js';
@@ -12,8 +13,6 @@ export interface Enlistment {
 }
 
 const METHODS = Symbol('WhileLeader');
-/** What `@Cron`, `@Interval` and `@Timeout` of @nestjs/schedule leave on a method. */
-const SCHEDULED = 'SCHEDULER_TYPE';
 const enlistments = new WeakMap<object, Enlistment>();
 
 /**
@@ -45,7 +44,7 @@ export function enlist(instance: object, enlistment: Enlistment): void {
   enlistments.set(instance, enlistment);
   for (const name of leaderMethodsOf(instance)) {
     const method = Reflect.get(instance, name) as LeaderTask;
-    if (Reflect.hasMetadata(SCHEDULED, method)) continue;
+    if (isScheduled(method)) continue;
     const task = method.bind(instance);
     enlistment.leadership.whileLeading(
       Object.defineProperty(task, 'name', { value: `${instance.constructor.name}.${String(name)}` }),

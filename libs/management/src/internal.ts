@@ -6,7 +6,7 @@ export { interceptProbes } from './intercept-probes.js';
 export { Layout } from './layout.js';
 export { ManagementServer } from './management-server.js';
 export { createController } from './management.controller.js';
-export { ensureExclusionList, mountController } from './mount-controller.js';
+export { mountRoutes } from './mount-routes.js';
 export { Router } from './router.js';
 export { type HealthSettings, type ManagementOptions, managementSettings } from './settings.js';
 export { Subject } from './subject.js';

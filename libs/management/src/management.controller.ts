@@ -1,17 +1,17 @@
 import type { IncomingMessage } from 'node:http';
-import { Controller, Inject, Req, Res, SetMetadata, type Type, VERSION_NEUTRAL } from '@nestjs/common';
+import { Controller, Inject, Req, Res, type Type, VERSION_NEUTRAL } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import { Startup } from 'nest-cloud-kubernetes/runtime/internal';
+import { HiddenFromSwagger, Startup } from 'nest-cloud-kubernetes/runtime/internal';
 import { headersOf } from './exchange.js';
 import { Router } from './router.js';
 
 /**
  * Serves the endpoints on the app's port, behind its middleware and guards. Nest keeps paths on the class, and these
- * depend on settings, so each `forRoot` gets a class of its own for `mountController` to complete.
+ * depend on settings, so each `forRoot` gets a class of its own for `mountRoutes` to complete.
  */
 export function createController(): Type {
   @Controller({ version: VERSION_NEUTRAL })
-  @SetMetadata('swagger/apiExcludeController', [true])
+  @HiddenFromSwagger()
   class ManagementController {
     constructor(
       @Inject(Router) private readonly router: Router,

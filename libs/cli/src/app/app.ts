@@ -8,7 +8,7 @@ import { type KubernetesOptions, kubernetesSettings } from 'nest-cloud-kubernete
 import { type LeaderOptions, leaderSettings } from 'nest-cloud-kubernetes/leader/internal';
 import type { Command, ModuleName } from '../command.js';
 import { inspectModules } from './inspect-modules.js';
-import { importRootModule } from './root-module.js';
+import { importRootModule } from './import-app.js';
 import { Surroundings } from './surroundings.js';
 
 /** What an app's code says. */

@@ -10,7 +10,7 @@ import { clientDefinitionOf } from 'nest-cloud-kubernetes/http/internal';
 import { KubernetesModule } from 'nest-cloud-kubernetes/kubernetes';
 import { LeaderModule } from 'nest-cloud-kubernetes/leader';
 import type { AppModules } from './app.js';
-import { unreadableApp } from './root-module.js';
+import { unreadableApp } from './import-app.js';
 
 type ModuleNode = NonNullable<ReturnType<ModulesContainer['get']>>;
 

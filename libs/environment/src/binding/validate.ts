@@ -1,5 +1,6 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import { messageOf, NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
+import { runZod } from 'nest-cloud-kubernetes/runtime/internal';
 import type { Path } from '../properties/key.js';
 import { type JsonSchema, Shape } from './shape.js';
 
@@ -51,31 +52,6 @@ export function validate<T>(
       hasRightType: 'kind' in issue && issue.kind === 'validation',
     })),
   };
-}
-
-interface ZodPayload<T> {
-  readonly value: T;
-  readonly issues: unknown[];
-}
-
-interface ZodSchema<T> {
-  readonly _zod?: {
-    run?(payload: ZodPayload<unknown>, context: { async: true }): ZodPayload<T> | Promise<ZodPayload<T>>;
-  };
-}
-
-/**
- * Zod's Standard `validate` makes a synchronous attempt first and drops the promise of an asynchronous check, whose
- * rejection would end the process. It also turns a transform's error into a promise. So a zod schema is run directly,
- * and `validate` is left only to word the issues.
- */
-function runZod<T>(
-  schema: StandardSchemaV1<unknown, T>,
-  value: unknown,
-): { value: T; issues?: undefined } | Promise<unknown> | undefined {
-  const result = (schema as ZodSchema<T>)._zod?.run?.({ value, issues: [] }, { async: true });
-  if (!result || 'then' in result) return result;
-  return result.issues.length === 0 ? { value: result.value } : undefined;
 }
 
 const declaredShapes = new WeakMap<StandardSchemaV1, Shape>();

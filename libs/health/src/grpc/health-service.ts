@@ -1,6 +1,7 @@
 import type { sendUnaryData, Server, ServerUnaryCall, ServerWritableStream, ServiceDefinition } from '@grpc/grpc-js';
 import { fromJSON } from '@grpc/proto-loader';
 import type { Availability } from 'nest-cloud-kubernetes/core';
+import { grpcServicesOf } from 'nest-cloud-kubernetes/runtime/internal';
 import { concatMap, distinctUntilChanged, merge, Observable, startWith, takeWhile } from 'rxjs';
 import type { HealthRegistry } from '../checks/health-registry.js';
 import { passes } from '../checks/report.js';
@@ -36,11 +37,15 @@ interface Response {
 
 /** `grpc.health.v1.Health`. A group's name asks for that group; no name, or a served service's, for readiness. */
 export class GrpcHealthService {
+  readonly #serves: (service: string) => boolean;
+
   constructor(
     private readonly server: Server,
     private readonly registry: HealthRegistry,
     private readonly availability: Availability,
-  ) {}
+  ) {
+    this.#serves = grpcServicesOf(server);
+  }
 
   serve(): void {
     const nested = { grpc: { nested: { health: { nested: { v1: { nested: TYPES } } } } } };
@@ -79,11 +84,5 @@ export class GrpcHealthService {
     const report = await this.registry.checkGroup(service === '' || this.#serves(service) ? 'readiness' : service);
     if (!report) return SERVING_STATUS.SERVICE_UNKNOWN;
     return passes(report) ? SERVING_STATUS.SERVING : SERVING_STATUS.NOT_SERVING;
-  }
-
-  #serves(service: string): boolean {
-    // grpc-js has no public list of a server's methods.
-    const { handlers } = this.server as unknown as { handlers: Map<string, unknown> };
-    return [...handlers.keys()].some((path) => path.startsWith(`/${service}/`));
   }
 }

@@ -1,7 +1,8 @@
 import type { DynamicModule, FactoryProvider, Provider } from '@nestjs/common';
 import { NestCloudError } from 'nest-cloud-kubernetes/core';
 import { LayeredEnvironment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
-import { readThrough } from './config-service-bridge.js';
+import { checkSharedConfigService, sharedConfigServiceIn } from 'nest-cloud-kubernetes/runtime/internal';
+import { type ConfigServiceLike, readThrough } from './config-service-bridge.js';
 
 const BRIDGE = Symbol('ConfigServiceBridge');
 
@@ -9,17 +10,16 @@ const BRIDGE = Symbol('ConfigServiceBridge');
 export async function withEnvironment(configModule: DynamicModule | Promise<DynamicModule>): Promise<DynamicModule> {
   const module = await configModule;
   const providers = module.providers ?? [];
-  const service = providers
-    .filter(isFactory)
-    .find(({ provide }) => typeof provide === 'function' && provide.name === 'ConfigService');
-  // That factory is handed the one instance which every import of ConfigModule shares.
-  const [shared] = service?.inject ?? [];
+  const shared = sharedConfigServiceIn(providers);
   if (!shared)
     throw new NestCloudError(
       'INVALID_ARGUMENT',
       'withEnvironment() takes the result of ConfigModule.forRoot() from @nestjs/config.',
     );
-  const bridge: Provider = { provide: BRIDGE, inject: [shared, LayeredEnvironment], useFactory: readThrough };
+  const useFactory = (service: ConfigServiceLike, environment: LayeredEnvironment): void => {
+    if (checkSharedConfigService(service)) readThrough(service, environment);
+  };
+  const bridge: Provider = { provide: BRIDGE, inject: [shared, LayeredEnvironment], useFactory };
   return {
     ...module,
     imports: [...(module.imports ?? []), SharedEnvironmentModule],

@@ -1,7 +1,12 @@
 import { RequestMapping, RequestMethod, type Type } from '@nestjs/common';
 import type { ApplicationConfig } from '@nestjs/core';
 import type { Log } from 'nest-cloud-kubernetes/core/internal';
-import { type App, type AppRoutes, appRoutes } from 'nest-cloud-kubernetes/runtime/internal';
+import {
+  type AppRoutes,
+  excludeFromPrefix,
+  type Exclusion,
+  type RouteTable,
+} from 'nest-cloud-kubernetes/runtime/internal';
 import type { Endpoint } from './exchange.js';
 import type { Router } from './router.js';
 
@@ -9,18 +14,21 @@ const HANDLERS = [
   ['GET', 'read'],
   ['POST', 'write'],
 ] as const;
-const MATCHES_NOTHING = /(?!)/;
-
-type Exclusion = NonNullable<ReturnType<ApplicationConfig['getGlobalPrefixOptions']>['exclude']>[number];
 
 /** Gives the controller its paths and keeps the global prefix off them, without moving or hiding a route of the app's. */
-export function mountController(controller: Type, router: Router, app: App, log: Log): void {
+export function mountRoutes(
+  controller: Type,
+  router: Router,
+  table: RouteTable,
+  config: ApplicationConfig,
+  log: Log,
+): void {
   const methods = controller.prototype as object;
   const ours: Exclusion[] = [];
   for (const [verb, handler] of HANDLERS) {
     const requestMethod = RequestMethod[verb];
     // The controller has paths already if its module has served an earlier app, as in tests.
-    const routes = appRoutes(app, requestMethod, controller);
+    const routes = table.routes(requestMethod, controller);
     const paths = freePaths(router, verb, routes, log);
     // Nest reads an empty list as "/".
     if (paths.length === 0) continue;
@@ -31,20 +39,7 @@ export function mountController(controller: Type, router: Router, app: App, log:
     for (const path of paths)
       ours.push({ path, requestMethod, pathRegex: new RegExp(`^${spell(path).replaceAll('.', '\\.')}$`) });
   }
-  excludeFromPrefix(app.config, ours);
-}
-
-/** Nest's middleware takes hold of the list of exclusions before `mountController` can run, so there must be one. */
-export function ensureExclusionList(config: ApplicationConfig): void {
-  config.setGlobalPrefixOptions({ exclude: [], ...config.getGlobalPrefixOptions() });
-}
-
-function excludeFromPrefix(config: ApplicationConfig, ours: readonly Exclusion[]): void {
-  if (!config.getGlobalPrefix()) return;
-  const options = config.getGlobalPrefixOptions();
-  config.setGlobalPrefixOptions({ ...options, exclude: [...(options.exclude ?? []), ...ours] });
-  // The middleware's list. Wildcards now cover these paths, and middleware for a named path keeps its prefix.
-  options.exclude?.push(...ours.map((exclusion) => ({ ...exclusion, pathRegex: MATCHES_NOTHING })));
+  excludeFromPrefix(config, ours);
 }
 
 function freePaths(router: Router, verb: Endpoint['method'], { served }: AppRoutes, log: Log): string[] {
