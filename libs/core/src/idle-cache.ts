@@ -12,7 +12,7 @@ const MAX_IDLE_SWEEPS = 10;
 const MAX_VACANT = 16;
 /** Fixed addresses stand for every port, so even entries with instances can be made up without end. */
 const MAX_ENTRIES = 16_384;
-/** More than the one that each addition brings, so that a surplus shrinks. */
+/** How many entries each addition may evict. With one, a cache that a burst took past its limit would stay there. */
 const LOOKS_PER_TRIM = 2;
 
 interface Slot<V> {

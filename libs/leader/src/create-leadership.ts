@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { type Log, withoutRepeats } from 'nest-cloud-kubernetes/core/internal';
 import { type Cluster, HOW_TO_SWITCH_ON, type Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { ElectedLeadership } from './elected-leadership.js';
-import { type Election, Walkover } from './election/election.js';
+import { type Election, FixedElection } from './election/election.js';
 import { LeaseApi } from './election/lease-api.js';
 import { LeaseElection } from './election/lease-election.js';
 import { planElection } from './plan.js';
@@ -25,13 +25,13 @@ export function createLeadership(settings: LeaderSettings, surroundings: Surroun
 
   const stayOut = (why: string): Election => {
     log.log(why);
-    return new Walkover();
+    return new FixedElection();
   };
   const chooseElection = (): Election => {
     const { prefix } = leaderSettings;
     if (!enabled) return stayOut('Leader election is switched off, so this process never leads.');
     if (!cluster.enabled) {
-      if (settings.standalone) return new Walkover(identity);
+      if (settings.standalone) return new FixedElection(identity);
       return stayOut(
         `Kubernetes is off, so nobody leads. ${HOW_TO_SWITCH_ON} To lead without it, set ${prefix}.standalone.`,
       );

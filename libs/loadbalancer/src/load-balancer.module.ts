@@ -40,7 +40,7 @@ const OPTIONS = Symbol('LoadBalancerOptions');
       provide: LoadBalancer,
       inject: [Balancer, HttpCalls],
       useFactory: async (balancer: Balancer, calls: HttpCalls) => {
-        const { UndiciLoadBalancer } = await import('./entrances/undici-load-balancer.js');
+        const { UndiciLoadBalancer } = await import('./adapters/undici-load-balancer.js');
         return new UndiciLoadBalancer(balancer, calls);
       },
     },

@@ -118,7 +118,7 @@ export class ApiSource {
     this.#mirror?.close();
     this.#mirror = mirror;
     if (isNews) this.#options.onChange();
-    // Without a token, none will turn up.
+    // A pod that was started without a token never gets one, so watching an optional source would fail for ever.
     if (!this.#options.watch || error?.code === 'KUBERNETES_CREDENTIALS') mirror.close();
     return undefined;
   }

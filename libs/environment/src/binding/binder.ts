@@ -42,7 +42,7 @@ export class Binder {
   constructor(readonly snapshot: Snapshot) {}
 
   get unused(): Stray[] {
-    // A variable may have gone down several ways, of which one was right.
+    // DB_POOL_SIZE is tried as `db.pool.size` and as `db.pool-size`. It is a stray only if neither took it.
     return this.#strays.filter(({ cursor }) => !this.#reached.has(cursor.entry));
   }
 

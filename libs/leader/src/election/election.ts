@@ -14,7 +14,7 @@ export interface Election {
 }
 
 /** An election without a cluster, which `winner` wins at the start, or else nobody. */
-export class Walkover implements Election {
+export class FixedElection implements Election {
   readonly failures = 0;
   fence: number | undefined;
   leaderId: string | undefined;

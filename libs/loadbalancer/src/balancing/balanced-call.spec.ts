@@ -121,7 +121,7 @@ test('whatever happens, counts return to zero, a listed pod is chosen, and at mo
       arbitrary: fc.record({
         kind: fc.constant('retry' as const),
         index,
-        setback: fc.constantFrom('refused', 'broken', 'silent', 'declined'),
+        failure: fc.constantFrom('refused', 'broken', 'silent', 'declined'),
       }),
     },
     {
@@ -140,7 +140,7 @@ test('whatever happens, counts return to zero, a listed pod is chosen, and at mo
     steps.forEach((step, i) => {
       if (step.kind === 'call') calls.unshift(new BalancedCall(service, undefined, i * 100));
       if (step.kind === 'settle') calls[step.index]?.settle(step.outcome, i * 100);
-      if (step.kind === 'retry') calls[step.index]?.retry(step.setback, i * 100);
+      if (step.kind === 'retry') calls[step.index]?.retry(step.failure, i * 100);
       if (step.kind === 'list') list(step.ports);
       const { listed } = service.roster;
       if (step.kind === 'call') expect(listed.includes(calls[0]!.endpoint)).toBe(true);

@@ -10,7 +10,7 @@ import type { RetryKind } from './retry-budget.js';
  * How an attempt failed: the connection was `refused` or `unreachable` in time, so nothing was sent; it was `broken`
  * after that; the pod stayed `silent`; or it `declined` with an answer such as 503.
  */
-export type Setback = 'refused' | 'unreachable' | 'broken' | 'silent' | 'declined';
+export type FailureKind = 'refused' | 'unreachable' | 'broken' | 'silent' | 'declined';
 
 const NO_INFO: CallInfo = { key: undefined, header: () => undefined };
 
@@ -24,7 +24,7 @@ export class BalancedCall implements CallTrace {
   attempts = 0;
   readonly #service: BalancedService;
   readonly #info: CallInfo;
-  readonly #lot = Math.random() * 100;
+  readonly #canaryRoll = Math.random() * 100;
   readonly #startedAt: number;
   #attemptStartedAt = 0;
   #tried: Endpoint[] | undefined;
@@ -39,7 +39,7 @@ export class BalancedCall implements CallTrace {
     this.#info = info;
     this.#startedAt = now;
     try {
-      this.endpoint = service.pick(info, this.#lot, now);
+      this.endpoint = service.pick(info, this.#canaryRoll, now);
       admit(service, now);
     } catch (error) {
       service.statistics.calls.rejected++;
@@ -62,19 +62,19 @@ export class BalancedCall implements CallTrace {
    * If a retry is allowed and there is somewhere to go, fails this attempt and starts one on a new `endpoint`.
    * Otherwise nothing changes. Whether the request is safe to repeat is for the caller to know.
    */
-  retry(setback: Setback, now = performance.now()): boolean {
+  retry(failure: FailureKind, now = performance.now()): boolean {
     const { policy, budget, statistics } = this.#service;
     if (this.#settled || !policy.retry.enabled) return false;
     if (this.attempts > policy.retry.maxRetriesOnNextServiceInstance) return false;
-    const charge = this.#chargeFor(setback);
+    const charge = this.#chargeFor(failure);
     if (charge && !budget.allows(charge, policy.retry, now)) return false;
     const tried = [...(this.#tried ?? []), this.endpoint];
-    const next = this.#another(setback, tried);
+    const next = this.#another(failure, tried);
     if (!next) return false;
 
     if (charge) budget.withdraw(charge, now);
     statistics.retries++;
-    this.#endAttempt(sentNothing(setback) ? 'unreachable' : 'failure', now);
+    this.#endAttempt(sentNothing(failure) ? 'unreachable' : 'failure', now);
     this.#tried = tried;
     this.endpoint = next;
     this.#beginAttempt(now);
@@ -98,19 +98,19 @@ export class BalancedCall implements CallTrace {
   }
 
   /** What was never sent, or is moved off a pod that is out of service, is not extra work for anyone. */
-  #chargeFor(setback: Setback): RetryKind | undefined {
-    if (setback === 'declined') return setback;
+  #chargeFor(failure: FailureKind): RetryKind | undefined {
+    if (failure === 'declined') return failure;
     const isInService = this.endpoint.standing === 'active' && !this.endpoint.gone;
-    return isInService && !sentNothing(setback) ? 'unanswered' : undefined;
+    return isInService && !sentNothing(failure) ? 'unanswered' : undefined;
   }
 
-  #another(setback: Setback, tried: readonly Endpoint[]): Endpoint | undefined {
+  #another(failure: FailureKind, tried: readonly Endpoint[]): Endpoint | undefined {
     // An answer in hand, or a pod that may yet answer, is worth more than a try at an ejected pod.
-    const desperate = setback !== 'declined' && setback !== 'silent';
-    const another = this.#service.pickAnother(this.#info, this.#lot, tried, desperate);
+    const desperate = failure !== 'declined' && failure !== 'silent';
+    const another = this.#service.pickAnother(this.#info, this.#canaryRoll, tried, desperate);
     if (another) return another;
     // A connection closed while idle, or a lost SYN, says little about the pod: a new connection gets one try.
-    const mayBeChance = setback === 'broken' || setback === 'unreachable';
+    const mayBeChance = failure === 'broken' || failure === 'unreachable';
     return mayBeChance && !this.endpoint.gone && !this.#tried?.includes(this.endpoint) ? this.endpoint : undefined;
   }
 
@@ -152,8 +152,8 @@ export class BalancedCall implements CallTrace {
   }
 }
 
-function sentNothing(setback: Setback): boolean {
-  return setback === 'refused' || setback === 'unreachable';
+function sentNothing(failure: FailureKind): boolean {
+  return failure === 'refused' || failure === 'unreachable';
 }
 
 function admit({ policy, statistics, breaker, query }: BalancedService, now: number): void {

@@ -107,19 +107,24 @@ export class BalancedService implements Cached, EjectionListener {
   }
 
   /** The endpoint for a first attempt. This counts nothing: `BalancedCall` does. */
-  pick(call: CallInfo, lot: number, now: number): Endpoint {
+  pick(call: CallInfo, canaryRoll: number, now: number): Endpoint {
     const router = this.#currentRouter(now);
     if (!router) throw this.#whyNone();
-    const subset = router.subsetFor(call, lot);
+    const subset = router.subsetFor(call, canaryRoll);
     const affinity = this.state?.affinity;
     const stays = affinity !== undefined && this.policy.sessionAffinity && subset === router.rest;
     return stays ? this.#affinity.pick(subset, call, affinity.timeoutMs, now) : subset.pick(call);
   }
 
-  pickAnother(call: CallInfo, lot: number, tried: readonly Endpoint[], desperate: boolean): Endpoint | undefined {
+  pickAnother(
+    call: CallInfo,
+    canaryRoll: number,
+    tried: readonly Endpoint[],
+    desperate: boolean,
+  ): Endpoint | undefined {
     const router = this.#currentRouter(performance.now());
     try {
-      const routed = router?.subsetFor(call, lot).pickAnother(call, tried, false);
+      const routed = router?.subsetFor(call, canaryRoll).pickAnother(call, tried, false);
       return routed ?? router?.rest.pickAnother(call, tried, desperate);
     } catch {
       // The user's strategy wants none of the others, as for a shard with one owner. The call keeps its own outcome.

@@ -6,7 +6,7 @@ import { isFailure, type Outcome } from './outcome.js';
 /** A run of failures is the pod's own when the other pods would have it less often than this. */
 const BY_CHANCE = 1e-6;
 
-interface Sentence {
+interface EjectionRecord {
   /** Ejections with no long good spell between them. */
   readonly count: number;
   readonly until: number;
@@ -20,7 +20,7 @@ export interface EjectionListener {
 /** Sets failing endpoints aside and lets them back through one probe. It needs no timer: calls drive it. */
 export class Ejections {
   readonly #aside = new Set<Endpoint>();
-  readonly #sentences = new WeakMap<Endpoint, Sentence>();
+  readonly #records = new WeakMap<Endpoint, EjectionRecord>();
   #rules: Policy['ejection'] | undefined;
   #endpoints: readonly Endpoint[] = [];
   #capacity = 0;
@@ -44,7 +44,7 @@ export class Ejections {
     this.#nextReviewAt = Infinity;
     for (const endpoint of this.#aside) {
       if (endpoint.standing !== 'ejected') continue;
-      const { until } = this.#sentences.get(endpoint)!;
+      const { until } = this.#records.get(endpoint)!;
       if (until <= now) this.#set(endpoint, 'probation');
       else this.#nextReviewAt = Math.min(this.#nextReviewAt, until);
     }
@@ -78,11 +78,11 @@ export class Ejections {
 
   #eject(endpoint: Endpoint, now: number): void {
     const { duration, maxDuration } = this.#rules!;
-    const last = this.#sentences.get(endpoint);
+    const last = this.#records.get(endpoint);
     const relapsed = last && (endpoint.standing === 'probing' || now - last.until < maxDuration);
     const count = relapsed ? last.count + 1 : 1;
     const until = now + backoffMs(count, { initialMs: duration, maxMs: Math.max(duration, maxDuration) });
-    this.#sentences.set(endpoint, { count, until });
+    this.#records.set(endpoint, { count, until });
     this.#nextReviewAt = Math.min(this.#nextReviewAt, until);
     this.#set(endpoint, 'ejected');
   }

@@ -37,9 +37,9 @@ export class Router {
     this.#defaultHint = policy.hint?.[serviceId] ?? policy.hint?.default;
   }
 
-  /** `lot` is the call's number from 0 to 100, which keeps its retries on the side of a split where it began. */
-  subsetFor(call: CallInfo, lot: number): Subset {
-    return this.#routed(call, lot) ?? this.#hinted(call) ?? this.#rest;
+  /** `canaryRoll` is the call's random number from 0 to 100, which keeps its retries on the side of a split where it began. */
+  subsetFor(call: CallInfo, canaryRoll: number): Subset {
+    return this.#routed(call, canaryRoll) ?? this.#hinted(call) ?? this.#rest;
   }
 
   /** Where calls go that no route or hint takes. */
@@ -47,12 +47,12 @@ export class Router {
     return this.#rest;
   }
 
-  #routed(call: CallInfo, lot: number): Subset | undefined {
+  #routed(call: CallInfo, canaryRoll: number): Subset | undefined {
     if (this.#routes.length === 0) return undefined;
     const asked = this.#routes.find(({ route }) => asksFor(call, route));
     if (asked) return asked.subset;
     let share = 0;
-    return this.#routes.find(({ route }) => lot < (share += route.percent ?? 0))?.subset;
+    return this.#routes.find(({ route }) => canaryRoll < (share += route.percent ?? 0))?.subset;
   }
 
   #hinted(call: CallInfo): Subset | undefined {

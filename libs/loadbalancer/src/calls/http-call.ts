@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import type { ServiceInstance } from 'nest-cloud-kubernetes/core';
 import { errors } from 'undici';
-import { BalancedCall, type Setback } from '../balancing/balanced-call.js';
+import { BalancedCall, type FailureKind } from '../balancing/balanced-call.js';
 import type { BalancedService } from '../balancing/balanced-service.js';
 import type { Outcome } from '../balancing/outcome.js';
 import { type CallTrace, ServiceCallError } from '../errors.js';
@@ -175,16 +175,16 @@ export class HttpCall implements Deadline, AttemptListener, CallTrace {
     if (!this.#committed) this.#enter('answer', performance.now());
   }
 
-  #retry(setback: Setback): boolean {
+  #retry(failure: FailureKind): boolean {
     const balanced = this.#balanced;
     const now = performance.now();
     const isSafe = !this.#committed && (this.#request.repeatable || !this.#mayHaveArrived);
-    if (!isSafe || now >= this.#limits.deadline || !balanced?.retry(setback, now)) return false;
+    if (!isSafe || now >= this.#limits.deadline || !balanced?.retry(failure, now)) return false;
     this.#attempt?.abandon();
     this.#attempt = undefined;
     this.#enter('connect', now);
     // undici's parser may be running, and cannot be entered again.
-    queueMicrotask(() => this.#send(balanced, setback === 'broken'));
+    queueMicrotask(() => this.#send(balanced, failure === 'broken'));
     return true;
   }
 

@@ -8,7 +8,7 @@ const SLOW_MARGIN_MS = 3;
 const FAILURE_FACTOR = 4;
 const MAX_COUNTED_FAILURES = 8;
 
-/** Draws two at random and takes the better, which costs the same for any number of pods. */
+/** The power of two choices: draws two at random and takes the better, which costs the same for any number of pods. */
 export function byLatency(endpoints: readonly Endpoint[]): Picker<Endpoint> {
   const count = endpoints.length;
   if (count === 1) return () => endpoints[0]!;

@@ -13,7 +13,7 @@ export interface Wire {
 export type Loss = 'refused' | 'unreachable' | 'broken' | 'closed';
 
 /** A call that waits for a connection, or uses it. */
-export interface Passenger {
+export interface PendingCall {
   onOpen(connection: PodConnection): void;
   onLoss(loss: Loss, cause: unknown): void;
 }
@@ -29,7 +29,7 @@ export class PodConnection {
   isOpen = false;
   /** Whether new calls may use it. */
   isUsable = true;
-  readonly #passengers = new Set<Passenger>();
+  readonly #calls = new Set<PendingCall>();
   #timer: NodeJS.Timeout;
 
   constructor(
@@ -53,19 +53,19 @@ export class PodConnection {
     this.closed = new Promise((resolve) => this.socket.once('close', () => resolve()));
   }
 
-  board(passenger: Passenger): void {
-    this.#passengers.add(passenger);
-    if (this.isOpen) passenger.onOpen(this);
+  attach(call: PendingCall): void {
+    this.#calls.add(call);
+    if (this.isOpen) call.onOpen(this);
   }
 
-  leave(passenger: Passenger): void {
-    if (this.#passengers.delete(passenger) && !this.isUsable) this.retire();
+  detach(call: PendingCall): void {
+    if (this.#calls.delete(call) && !this.isUsable) this.retire();
   }
 
   /** Takes no more calls, and closes when the present ones have ended. */
   retire(): void {
     this.isUsable = false;
-    if (this.#passengers.size > 0 || this.socket.destroyed || this.socket.writableEnded) return;
+    if (this.#calls.size > 0 || this.socket.destroyed || this.socket.writableEnded) return;
     clearTimeout(this.#timer);
     if (this.isOpen) this.socket.end();
     else this.socket.destroy();
@@ -85,7 +85,7 @@ export class PodConnection {
     clearTimeout(this.#timer);
     this.isOpen = true;
     this.socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
-    for (const passenger of Array.from(this.#passengers)) if (this.#passengers.has(passenger)) passenger.onOpen(this);
+    for (const call of Array.from(this.#calls)) if (this.#calls.has(call)) call.onOpen(this);
   }
 
   #lose(loss: Loss, cause: unknown): void {
@@ -96,6 +96,6 @@ export class PodConnection {
 
   #dismiss(loss: Loss, cause: unknown): void {
     this.isUsable = false;
-    for (const passenger of this.#passengers) if (this.#passengers.delete(passenger)) passenger.onLoss(loss, cause);
+    for (const call of this.#calls) if (this.#calls.delete(call)) call.onLoss(loss, cause);
   }
 }

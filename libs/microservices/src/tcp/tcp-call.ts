@@ -7,7 +7,7 @@ import {
   type Outcome,
   ServiceCallError,
 } from 'nest-cloud-kubernetes/loadbalancer/internal';
-import type { Loss, Passenger, PodConnection } from './pod-connection.js';
+import type { Loss, PendingCall, PodConnection } from './pod-connection.js';
 import type { PodConnections } from './pod-connections.js';
 
 export interface Message {
@@ -19,7 +19,7 @@ export interface Message {
 }
 
 /** One `send` or `emit`. It moves to another pod only while nothing has been sent, and it always ends. */
-export class TcpCall implements Passenger {
+export class TcpCall implements PendingCall {
   readonly #call: BalancedCall;
   readonly #timeouts: BalancedService['policy']['timeouts'];
   #timer: NodeJS.Timeout;
@@ -38,7 +38,7 @@ export class TcpCall implements Passenger {
     this.#call = new BalancedCall(service);
     this.#timeouts = service.policy.timeouts;
     this.#timer = setTimeout(() => this.#timeOut(), this.#timeouts.overall);
-    this.#board();
+    this.#connect();
   }
 
   cancel(): void {
@@ -63,18 +63,18 @@ export class TcpCall implements Passenger {
       return this.#fail('cancelled', 'CLOSED', 'the client has closed. Await calls before it does.');
     if (loss === 'broken')
       return this.#fail('failure', 'CONNECTION_LOST', `${messageOf(cause)}. The message may have arrived.`, cause);
-    if (this.#call.retry(loss)) this.#board();
+    if (this.#call.retry(loss)) this.#connect();
     else this.#fail('unreachable', 'CONNECT_FAILED', `${messageOf(cause)}. Nothing was sent.`, cause);
   }
 
-  #board(): void {
+  #connect(): void {
     try {
       this.#connection = this.connections.to(this.#call.endpoint, this.#timeouts.connect);
     } catch (error) {
       // Such as TLS options that Node cannot use.
       return this.#refuse(error);
     }
-    this.#connection.board(this);
+    this.#connection.attach(this);
   }
 
   async #emit(written: Promise<unknown>): Promise<void> {
@@ -137,7 +137,7 @@ export class TcpCall implements Passenger {
     this.#hasEnded = true;
     clearTimeout(this.#timer);
     this.#forget?.();
-    this.#connection?.leave(this);
+    this.#connection?.detach(this);
     this.#call.settle(outcome);
     if (last) this.message.onReply(last);
   }
