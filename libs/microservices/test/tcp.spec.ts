@@ -205,6 +205,7 @@ describe('no call hangs', () => {
   });
 
   test('a stream that stands still times out, and one that is dropped is settled', async () => {
+    useFastClock();
     const { api, client, send, traffic } = await setUp({ timeouts: { idle: 100 } });
     await startPod(api, 'a');
     await expect(send('stall')).rejects.toThrow('timeouts.idle');
