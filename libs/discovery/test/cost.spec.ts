@@ -1,9 +1,8 @@
-import { afterEach, expect, jest, test } from '@jest/globals';
+import { expect, jest, test } from '@jest/globals';
 import { startApi } from '../../../test/support/api.js';
+import { useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { deploy, discover, slice } from './support.js';
-
-afterEach(() => void jest.useRealTimers());
 
 async function withServices(count: number) {
   const api = await startApi({ tls: true });
@@ -59,19 +58,8 @@ test.each<any>(['', 'a,b', 'a=b', '../secrets', 'A', 'a b', 'a\n', 'a'.repeat(30
 );
 
 test('unknown names do not pile up, and idle ones are let go', async () => {
-  jest.useFakeTimers({
-    doNotFake: [
-      'setTimeout',
-      'clearTimeout',
-      'setImmediate',
-      'clearImmediate',
-      'nextTick',
-      'queueMicrotask',
-      'performance',
-      'Date',
-      'hrtime',
-    ],
-  });
+  // Watches are renewed after about 10 s, so in real time a slow machine would count more requests.
+  useFastClock();
   const api = await startApi();
   for (const name of ['idle', 'watched']) deploy(api, name, '10.0.0.1');
   const { hosts, discovery } = await discover(api);
