@@ -9,6 +9,8 @@ export default {
   testTimeout: 30_000,
   // Jest's own choice on two cores is one worker, which idles whenever its test waits for a process or a timer.
   maxWorkers: Math.min(availableParallelism() + 2, 8),
+  // A worker on a busy machine can take more than jest's 500 ms to exit, which is then reported as a leak.
+  workerGracefulExitTimeout: 5000,
   testSequencer: '<rootDir>/test/support/sequencer.js',
   testEnvironment: '<rootDir>/test/support/environment.js',
   setupFiles: ['<rootDir>/test/support/isolate.ts'],
