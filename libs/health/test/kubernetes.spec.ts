@@ -167,7 +167,7 @@ test('services joins each pod with its traffic, and keeps one that is draining',
   ]);
   expect((await management('/services')).body.services[0].instances).toMatchObject([
     { podName: first!.podName, state: 'ejected', attempts: 5, latencyMs: 12 },
-    { state: 'active', attempts: 0 },
+    { state: 'healthy', attempts: 0 },
     { instanceId: 'gone', state: 'draining' },
   ]);
 });

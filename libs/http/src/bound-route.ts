@@ -22,6 +22,7 @@ const OUTAGES = new Set<ErrorCode>([
   'CALL_TIMEOUT',
   'CIRCUIT_OPEN',
   'CONCURRENCY_LIMIT',
+  'OVERLOADED',
 ]);
 
 /** What the routes of one client have in common. */
@@ -109,7 +110,8 @@ export class BoundRoute {
 
   #transmit({ method, path, headers, body, signal, timeout }: ClientRequest): Promise<ClientResponse> {
     const { calls, target } = this.#client;
-    const request = { method, path, headers, body, timeout, idempotent: this.#options.idempotent };
+    const { idempotent, backup } = this.#options;
+    const request = { method, path, headers, body, timeout, idempotent, backup };
     return new Promise((resolve, reject) =>
       calls.send(target, request, new Answer(this.#reading, signal, resolve, reject)),
     );

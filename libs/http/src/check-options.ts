@@ -37,6 +37,7 @@ const routeOptions = v.pipe(
     dismiss404: flag,
     fullResponse: flag,
     idempotent: flag,
+    backup: flag,
     fallback: callback,
   }),
   v.check((route) => !(route.response && route.responseType === 'stream'), 'a stream can have no response schema'),

@@ -47,6 +47,8 @@ export interface RouteOptions<
   readonly fullResponse?: Full;
   /** Whether a request that may have arrived can be sent again. Unset, all but POST and PATCH can. */
   readonly idempotent?: boolean;
+  /** `false` keeps a GET from going to a second pod as soon as its first has stalled. */
+  readonly backup?: boolean;
 }
 
 export interface WithFallback<Arguments, Result> {

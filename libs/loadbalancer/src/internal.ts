@@ -1,9 +1,10 @@
 // For the package's other libs. Only what `index.ts` exports is public.
 export * from './index.js';
 
-// For any protocol: `new BalancedCall(await balancer.knownService(target))` chooses an endpoint and counts it in flight
-// until `settle`; `retry` moves it to another, and `endpoint.onLeave` says when to close a connection.
-export { BalancedCall } from './balancing/balanced-call.js';
+// For any protocol: a `BalancedCall` decides, and its `Sender` does the I/O. `endpoint.onLeave` says when to close a connection.
+export type { Attempt } from './balancing/attempt.js';
+export { BalancedCall, type CallRequest, type Sender } from './balancing/balanced-call.js';
+export { isCallersShortage, noteOf } from './calls/failures.js';
 export type { BalancedService } from './balancing/balanced-service.js';
 export { Balancer, type Target, targetOf } from './balancing/balancer.js';
 export type { Endpoint } from './balancing/endpoint.js';

@@ -15,6 +15,8 @@ export interface RequestOptions extends Omit<Dispatcher.RequestOptions, 'origin'
   readonly body?: Dispatcher.RequestOptions['body'] | FormData | Blob | AsyncIterable<Uint8Array | string>;
   /** Replaces the service's overall limit. For an outside host it is undici's `headersTimeout`. */
   readonly timeout?: Duration;
+  /** `false` keeps a GET from going to a second pod as soon as its first has stalled. */
+  readonly backup?: boolean;
 }
 
 /** The parts of axios's request config that the balancer reads. */

@@ -60,10 +60,17 @@ export const policyGroups = {
     maxInFlight: setting(integer(1), 10, 'A call spills over when the near instance chosen has this many in flight.'),
   }),
   timeouts: group({
-    connect: setting(positiveDuration, '1s', 'The limit for opening a connection, TLS included.'),
-    headers: setting(positiveDuration, '10s', 'How long a call that could be repeated elsewhere waits for a pod.'),
+    connect: setting(positiveDuration, '10s', 'The limit for opening a connection, TLS included.'),
+    headers: optional(
+      positiveDuration,
+      'After this, a call that can be repeated also goes to another pod, with no other evidence.',
+    ),
     overall: setting(positiveDuration, '30s', 'The limit for a call with all its attempts, streamed bodies apart.'),
     idle: setting(positiveDuration, '60s', 'How long a streamed body may stand still.'),
+    keepAlive: optional(
+      positiveDuration,
+      "The longest that an idle connection is kept. Unset, what the server's Keep-Alive header allows, else 4 s.",
+    ),
   }),
   // The budget is that of tower and Finagle.
   retry: group({
@@ -73,6 +80,28 @@ export const policyGroups = {
     budgetPercent: setting(percent, 20, 'Retries allowed, as a share of the calls of the last 10 seconds.'),
     budgetPerSecond: setting(integer(0), 10, 'Retries allowed on top of that share, averaged over 10 seconds.'),
   }),
+  backup: group({
+    enabled: setting(
+      v.boolean(),
+      true,
+      'Whether a GET, HEAD or OPTIONS that waits for a stalled pod goes to another at once.',
+    ),
+    budgetPercent: setting(
+      percent,
+      5,
+      'Backups allowed, as a share of the calls of the last 10 seconds, plus one a second.',
+    ),
+  }),
+  stallDetection: group({
+    enabled: setting(
+      v.boolean(),
+      true,
+      'Whether a pod that keeps a call waiting is checked with an empty TCP connection.',
+    ),
+  }),
+  overload: group({
+    enabled: setting(v.boolean(), true, 'Whether calls are limited while they are running out of time.'),
+  }),
   // Five in a row is Envoy's trigger; the durations are linkerd's.
   ejection: group({
     enabled: setting(v.boolean(), true, 'Whether failing instances are set aside.'),
@@ -81,13 +110,16 @@ export const policyGroups = {
     maxDuration: setting(positiveDuration, '60s', 'Where the doubling stops.'),
     maxPercent: setting(percent, 50, 'The share of the instances that may be ejected. The last one never is.'),
   }),
-  // The count and the wait are Hystrix's. Its 50% is for one command, where this breaker covers a whole service.
+  // The count is Hystrix's. Its 50% is for one command, where this breaker covers a whole service.
   circuitBreaker: group({
     enabled: setting(v.boolean(), true, 'Whether calls to a service that is out of reach are refused for a while.'),
     countAllFailures: setting(v.boolean(), false, 'Also counts 5xx, timeouts and broken connections, of any route.'),
     failureRateThreshold: setting(v.pipe(percent, v.minValue(1)), 100, 'The percentage of failed calls that opens it.'),
     minimumCalls: setting(integer(1), 20, 'The calls in the last 10 seconds below which it stays closed.'),
-    openDuration: setting(positiveDuration, '5s', 'The time between trial calls while it is open.'),
+    openDuration: optional(
+      positiveDuration,
+      'The time between trial calls. Unset, a twentieth of the outage up to 5 s; with count-all-failures, 5 s.',
+    ),
   }),
   tls: v.optional(tls, {}),
 };

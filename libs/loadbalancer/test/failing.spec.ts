@@ -19,7 +19,7 @@ describe('a route that is broken on every pod', () => {
     const { text, tally, traffic, logs } = await balanceOver(pods);
     await Promise.all(Array.from({ length: 40 }, () => text('http://shop/')));
     await Promise.allSettled(Array.from({ length: 60 }, () => text('http://shop/report', { timeout: 500 })));
-    expect(traffic().filter(({ state }) => state !== 'active')).toEqual([]);
+    expect(traffic().filter(({ state }) => state === 'ejected' || state === 'stalled')).toEqual([]);
     expect(await tally(20)).toEqual({ well: 20 });
     expect(logs.filter((line) => /circuit|set aside/.test(line))).toEqual([]);
   });
@@ -35,7 +35,7 @@ describe('a route that is broken on every pod', () => {
     await tally(40);
     await pods[0]!.stop();
     await tally(6);
-    expect(traffic().map(({ state }) => state)).toEqual(['ejected', 'active']);
+    expect(traffic().map(({ state }) => state)).toEqual(['ejected', 'failing']);
   });
 });
 

@@ -22,7 +22,7 @@ describe('a pod', () => {
     await eventually(() => expect(running).toBeDefined());
     add(await startPod('b'));
     handle.terminate();
-    await eventually(() => expect(traffic().map(({ state }) => state)).toEqual(['active', 'draining']));
+    await eventually(() => expect(traffic().map(({ state }) => state)).toEqual(['healthy', 'draining']));
     expect(await tally(20)).toEqual({ b: 20 });
     running!.end('done');
     expect(await slow).toBe('done');

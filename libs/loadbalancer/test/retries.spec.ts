@@ -116,11 +116,29 @@ describe('a retry', () => {
     expect(pods.map(({ requests }) => requests.length)).toEqual([1, 1, 1, 0]);
   });
 
-  test('keeps within the budget', async () => {
-    const pods = await Promise.all(['a', 'b', 'c'].map((name) => startPod(name, status(503))));
-    const { tally } = await balanceOver(pods, { ...UNGUARDED, retry: { budgetPerSecond: 0 } });
-    await tally(100);
-    expect(pods.flatMap(({ requests }) => requests)).toHaveLength(120);
+  test('keeps within the budget, even while it helps', async () => {
+    const [a, b] = [await startPod('a', status(503)), await startPod('b')];
+    const { tally } = await balanceOver([a, b], { ...UNGUARDED, retry: { budgetPerSecond: 0 } });
+    expect(await tally(100)).toEqual({ b: 20, 'status 503': 80 });
+  });
+
+  test('is not made after an answer with Retry-After', async () => {
+    const a = await startPod('a', (_, response) => response.writeHead(503, { 'retry-after': '30' }).end('later'));
+    const { text } = await balanceOver([a, await startPod('b')], { strategy: inOrder });
+    expect(await text('http://shop/')).toBe('later');
+  });
+
+  test('is listed in the error, with its pod and its outcome', async () => {
+    const pods = [await startPod('a', status(503)), await startPod('b'), await startPod('c', hang)];
+    await pods[1].stop();
+    const { text } = await balanceOver(pods, { strategy: inOrder });
+    const error = await text('http://shop/', { timeout: 500 }).catch((error) => error);
+    expect(error.history).toEqual([
+      { pod: pods[0].url, reason: 'first', outcome: 'status 503' },
+      { pod: pods[1].url, reason: 'retry', outcome: 'no connection (ECONNREFUSED)' },
+      { pod: pods[2].url, reason: 'retry', outcome: 'no answer' },
+    ]);
+    expect(error.message).toContain(`3 attempts: ${pods[0].url}: status 503; ${pods[1].url}: no connection`);
   });
 
   test('after a broken connection is still affordable when a route that says 503 has spent its budget', async () => {

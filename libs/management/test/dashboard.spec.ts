@@ -16,7 +16,7 @@ async function startWithTraffic() {
     return instances.map(({ instanceId, podName }) => ({
       serviceId: 'catalog',
       instanceId,
-      state: 'active',
+      state: 'healthy',
       failures: 0,
       inFlight: 0,
       ...(podName === 'catalog-1'
@@ -33,7 +33,7 @@ describeInBrowser('the dashboard', (open) => {
     app.get(Contributions).election = () => ({ lease: 'orders', identity: 'a', leaderId: 'orders-2', isLeader: false });
     const { page, problems } = await open(url);
     const slow = page.getByRole('row', { name: /catalog-1/ });
-    await eventually(async () => expect(await slow.innerText()).toMatch(/active\s+25%[^]*200 ms/));
+    await eventually(async () => expect(await slow.innerText()).toMatch(/healthy\s+25%[^]*200 ms/));
     expect(await slow.locator('polyline').first().getAttribute('points')).toMatch(/\d,\d/);
     const text = await page.locator('body').innerText();
     for (const shown of [

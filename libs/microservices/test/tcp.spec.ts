@@ -95,7 +95,12 @@ describe('a balanced ClientProxy', () => {
     await sees(2);
     expect((await sendMany(4)).sort()).toEqual(['b', 'b', 'c', 'c']);
     await eventually(() =>
-      expect([a, b, c].map(({ sockets }) => sockets.map((it) => it.closed))).toEqual([[true], [false], [false]]),
+      // A cold pod may have been pinged, over a connection that carries nothing.
+      expect([a, b, c].map(({ sockets }) => sockets.filter((it) => it.bytesRead).map((it) => it.closed))).toEqual([
+        [true],
+        [false],
+        [false],
+      ]),
     );
   });
 

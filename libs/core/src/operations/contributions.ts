@@ -13,6 +13,10 @@ export interface HealthReport {
   readonly details?: Readonly<Record<string, unknown>>;
 }
 
+/** From best to worst. A `stalled` pod answers nothing at all, and a `failing` one failed its latest call. */
+export const POD_STATES = ['healthy', 'slow', 'failing', 'stalled', 'ejected', 'draining'] as const;
+export type PodState = (typeof POD_STATES)[number];
+
 /** The calls that this process has made to one instance. */
 export interface InstanceTraffic {
   readonly serviceId: string;
@@ -21,7 +25,7 @@ export interface InstanceTraffic {
   readonly failures: number;
   readonly inFlight: number;
   readonly latencyMs: number | undefined;
-  readonly state: 'active' | 'ejected' | 'draining';
+  readonly state: PodState;
 }
 
 /** This process's part in the leader election. */

@@ -8,11 +8,13 @@ import { BalancedCall } from './balanced-call.js';
 import { BalancedService } from './balanced-service.js';
 
 const QUIET = { log() {}, warn() {}, error() {} };
+const GET = { key: undefined, header: () => undefined, repetition: 'read-only' } as const;
+const callOf = (service: BalancedService, now: number) => new BalancedCall(service, GET, { send() {} }, 30_000, now);
 afterEach(() => void jest.restoreAllMocks());
 
 function serviceOf(ports: number[], options = {}) {
   const { value } = loadBalancerSettings.schema['~standard'].validate(options) as any;
-  const service = new BalancedService({ serviceId: 'shop' }, policyFor('shop', value), QUIET);
+  const service = new BalancedService({ serviceId: 'shop' }, policyFor('shop', value), QUIET, () => () => {});
   const stateOf = (listed: number[]) => ({
     stale: false,
     instances: listed.map((port) => createInstance({ serviceId: 'shop', host: '127.0.0.1', port })),
@@ -36,8 +38,8 @@ function simulate(service: BalancedService, calls: number, perSecond: number, be
   for (let i = 0; i < calls; i++) {
     const now = from + (i * 1000) / perSecond;
     settleUntil(now);
-    const call = new BalancedCall(service, undefined, now);
-    const { ms, fails } = behaviour(call.instance.port, call.endpoint.attempts, now);
+    const call = callOf(service, now);
+    const { ms, fails } = behaviour(call.instance.port, call.latest.endpoint.attempts, now);
     running.push({ call, endsAt: now + ms, fails });
     ports.push(call.instance.port);
   }
@@ -113,7 +115,7 @@ test('whatever happens, counts return to zero, a listed pod is chosen, and at mo
       arbitrary: fc.record({
         kind: fc.constant('settle' as const),
         index,
-        outcome: fc.constantFrom('success', 'failure', 'unreachable', 'cancelled'),
+        outcome: fc.constantFrom('success', 'failure', 'unreachable', 'cancelled', 'timeout', 'throttled'),
       }),
     },
     {
@@ -121,7 +123,7 @@ test('whatever happens, counts return to zero, a listed pod is chosen, and at mo
       arbitrary: fc.record({
         kind: fc.constant('retry' as const),
         index,
-        failure: fc.constantFrom('refused', 'broken', 'silent', 'declined'),
+        failure: fc.constantFrom('refused', 'broken', 'unreachable', 'declined', 'deferred', 'shortage'),
       }),
     },
     {
@@ -138,12 +140,12 @@ test('whatever happens, counts return to zero, a listed pod is chosen, and at mo
     const { service, list } = serviceOf([1, 2, 3, 4], options);
     const calls: BalancedCall[] = [];
     steps.forEach((step, i) => {
-      if (step.kind === 'call') calls.unshift(new BalancedCall(service, undefined, i * 100));
-      if (step.kind === 'settle') calls[step.index]?.settle(step.outcome, i * 100);
-      if (step.kind === 'retry') calls[step.index]?.retry(step.failure, i * 100);
+      if (step.kind === 'call') calls.unshift(callOf(service, i * 100));
+      if (step.kind === 'settle') calls.splice(step.index, 1)[0]?.settle(step.outcome, i * 100);
+      if (step.kind === 'retry') calls[step.index]?.survives(calls[step.index].latest, step.failure, i * 100);
       if (step.kind === 'list') list(step.ports);
       const { listed } = service.roster;
-      if (step.kind === 'call') expect(listed.includes(calls[0]!.endpoint)).toBe(true);
+      if (step.kind === 'call') expect(listed.includes(calls[0]!.latest.endpoint)).toBe(true);
       expect(listed.filter(({ standing }) => standing !== 'active').length).toBeLessThanOrEqual(listed.length / 2);
     });
     for (const call of calls) call.settle('success', 1e6);

@@ -1,169 +1,226 @@
 import type { ServiceInstance } from 'nest-cloud-kubernetes/core';
-import { type CallTrace, ServiceCallError } from '../errors.js';
+import { type AttemptReport, type CallTrace, podOf } from '../errors.js';
 import type { CallInfo } from '../strategies/strategy.js';
+import { Attempt, type AttemptReason } from './attempt.js';
+import { backupFor, nextReviewOf, type Repetition } from './backups.js';
 import type { BalancedService } from './balanced-service.js';
 import type { Endpoint } from './endpoint.js';
-import { isFailure, type Outcome } from './outcome.js';
-import type { RetryKind } from './retry-budget.js';
+import { isServed, type Outcome } from './outcome.js';
+import type { Allowance } from './retry-budget.js';
+import type { Reach } from './subset.js';
 
 /**
  * How an attempt failed: the connection was `refused` or `unreachable` in time, so nothing was sent; it was `broken`
- * after that; the pod stayed `silent`; or it `declined` with an answer such as 503.
+ * after that; the pod `declined` with an answer such as 503, or `deferred` with one that has `Retry-After`; or this
+ * process had a `shortage`, as of file descriptors.
  */
-export type FailureKind = 'refused' | 'unreachable' | 'broken' | 'silent' | 'declined';
+export type FailureKind = 'refused' | 'unreachable' | 'broken' | 'declined' | 'deferred' | 'shortage';
 
-const NO_INFO: CallInfo = { key: undefined, header: () => undefined };
+/** A timer that fires this much too late shows that it was this process which stood still. */
+const BLOCKED_MS = 200;
+
+export interface CallRequest extends CallInfo {
+  readonly repetition: Repetition;
+}
+
+/** The protocol's part: it starts each retry and backup, and reports what becomes of them. */
+export interface Sender {
+  send(attempt: Attempt): void;
+}
 
 /**
- * The one place where a call is admitted, and where its attempts are chosen, counted and settled, for any protocol.
- * Whoever makes one must `settle` it on every path.
+ * The one place where a call is admitted, and where its attempts are chosen, raced and settled, for any protocol and on
+ * any clock. Whoever makes one sends its `latest` attempt, calls `review` at `reviewAt`, and must `settle` it.
  */
 export class BalancedCall implements CallTrace {
-  /** Where the current attempt goes. */
-  endpoint: Endpoint;
-  attempts = 0;
-  readonly #service: BalancedService;
-  readonly #info: CallInfo;
+  latest: Attempt;
+  attempts = 1;
+  reviewAt: number;
+  /** Whether any attempt has been sent. */
+  mayHaveArrived = false;
   readonly #canaryRoll = Math.random() * 100;
-  readonly #startedAt: number;
-  #attemptStartedAt = 0;
-  #tried: Endpoint[] | undefined;
-  #isProbe = false;
-  #answered = false;
+  readonly #waitingBeside: number;
+  /** The attempt whose answer is being read. */
+  #winner: Attempt | undefined;
   #judged = false;
-  #settled = false;
 
-  /** Starts the first attempt. Throws `NO_INSTANCES`, `CONCURRENCY_LIMIT`, `CIRCUIT_OPEN` or `CLOSED`. */
-  constructor(service: BalancedService, info = NO_INFO, now = performance.now()) {
-    this.#service = service;
-    this.#info = info;
-    this.#startedAt = now;
-    try {
-      this.endpoint = service.pick(info, this.#canaryRoll, now);
-      admit(service, now);
-    } catch (error) {
-      service.statistics.calls.rejected++;
-      throw error;
-    }
-    service.statistics.inFlight++;
-    service.budget.deposit(now);
-    this.#beginAttempt(now);
+  /** Throws `NO_INSTANCES`, `CONCURRENCY_LIMIT`, `OVERLOADED`, `CIRCUIT_OPEN` or `CLOSED`. */
+  constructor(
+    readonly pods: BalancedService,
+    readonly request: CallRequest,
+    private readonly sender: Sender,
+    /** The time that the call may take. */
+    readonly limitMs: number,
+    readonly startedAt: number,
+  ) {
+    const endpoint = pods.admit(request, this.#canaryRoll, limitMs, startedAt);
+    this.#waitingBeside = ++pods.statistics.waiting;
+    pods.statistics.inFlight++;
+    this.latest = new Attempt(pods, endpoint, startedAt);
+    this.reviewAt = nextReviewOf(this, this.latest, startedAt);
   }
 
   get service(): string {
-    return this.#service.query.serviceId;
+    return this.pods.query.serviceId;
   }
 
   get instance(): ServiceInstance {
-    return this.endpoint.instance;
+    return (this.#winner ?? this.latest).endpoint.instance;
   }
 
-  /**
-   * If a retry is allowed and there is somewhere to go, fails this attempt and starts one on a new `endpoint`.
-   * Otherwise nothing changes. Whether the request is safe to repeat is for the caller to know.
-   */
-  retry(failure: FailureKind, now = performance.now()): boolean {
-    const { policy, budget, statistics } = this.#service;
-    if (this.#settled || !policy.retry.enabled) return false;
-    if (this.attempts > policy.retry.maxRetriesOnNextServiceInstance) return false;
-    const charge = this.#chargeFor(failure);
-    if (charge && !budget.allows(charge, policy.retry, now)) return false;
-    const tried = [...(this.#tried ?? []), this.endpoint];
-    const next = this.#another(failure, tried);
-    if (!next) return false;
+  get history(): AttemptReport[] {
+    return this.#all().map(({ endpoint, reason, note, status, sentAt }) => ({
+      pod: podOf(endpoint.instance),
+      reason,
+      outcome: note ?? (status ? `status ${status}` : sentAt === undefined ? 'no connection' : 'no answer'),
+    }));
+  }
 
-    if (charge) budget.withdraw(charge, now);
-    statistics.retries++;
-    this.#endAttempt(sentNothing(failure) ? 'unreachable' : 'failure', now);
-    this.#tried = tried;
-    this.endpoint = next;
-    this.#beginAttempt(now);
+  /** Call before the first byte is written. Of connections that race, only the first to open carries the request. */
+  sending(attempt: Attempt, now: number): void {
+    attempt.sentAt = now;
+    this.mayHaveArrived = true;
+    if (this.attempts === 1) return;
+    for (const rival of this.#running()) if (rival.sentAt === undefined) this.#drop(rival, 'cancelled', now);
+  }
+
+  /** Whether the call goes on without this attempt. If not, nothing has changed: settle it, or take its answer. */
+  survives(attempt: Attempt, failure: FailureKind, now: number): boolean {
+    const goesOn = this.#running().length > 1 || this.#retry(attempt, failure, now);
+    if (!goesOn) return false;
+    if (this.#winner === attempt) this.#winner = undefined;
+    this.#drop(attempt, this.outcomeOf(attempt, failure), now);
+    this.reviewAt = nextReviewOf(this, this.#running().at(-1)!, now);
+    return true;
+  }
+
+  outcomeOf({ endpoint, startedAt }: Attempt, failure: FailureKind): Outcome {
+    if (failure === 'shortage') return 'cancelled';
+    // A pod that has answered meanwhile can be reached, however long a burst of TLS handshakes takes.
+    if (failure === 'unreachable' && endpoint.answeredAt > startedAt) return 'timeout';
+    return failure === 'refused' || failure === 'unreachable' ? 'unreachable' : 'failure';
+  }
+
+  outcomeOfTimeout(dueAt: number, now: number): Outcome {
+    return now - dueAt > BLOCKED_MS ? 'cancelled' : 'timeout';
+  }
+
+  /** The first answer wins, and the other attempts are cancelled. */
+  takeAnswerOf(attempt: Attempt, now: number): void {
+    this.#winner = attempt;
+    if (this.attempts === 1) return;
+    for (const rival of this.#running()) {
+      if (rival === attempt) continue;
+      // A stall is held against its pod for just as long as it lasts.
+      const wasOvertaken = rival.startedAt < attempt.startedAt && !rival.endpoint.stalled;
+      this.#drop(rival, wasOvertaken ? 'failure' : 'cancelled', now);
+    }
+  }
+
+  /** Starts a backup if one is due. Gives false if the last hope was a connection that has not opened in time. */
+  review(now: number): boolean {
+    const attempt = this.#running().at(-1)!;
+    const connectedBy = attempt.sentAt === undefined ? attempt.startedAt + this.pods.policy.timeouts.connect : Infinity;
+    if (now - this.reviewAt > BLOCKED_MS) {
+      // A handshake takes several turns of the loop, and has had none.
+      this.reviewAt = now + Math.min(now - this.reviewAt, this.pods.policy.timeouts.connect);
+      return true;
+    }
+    if (now >= connectedBy) return this.survives(attempt, 'unreachable', now);
+    const backup = backupFor(this, attempt, now);
+    const endpoint = backup && this.#mayTryAgain(now) ? this.#another(backup.reach, now) : undefined;
+    if (endpoint) this.#start(endpoint, 'backup', backup!.allowance, now);
+    this.reviewAt = nextReviewOf(this, endpoint ? this.latest : attempt, now);
     return true;
   }
 
   /** For an answer that will stream on: the call is timed and judged now, and stays in flight until `settle`. */
-  answered(outcome: Outcome, now = performance.now()): void {
-    if (this.#settled) return;
-    this.#observe(outcome, now);
+  answered(outcome: Outcome, now: number): void {
+    this.#winner?.judge(outcome, now);
     this.#judge(outcome, now);
   }
 
-  /** Ends the call. Only the first use counts. */
-  settle(outcome: Outcome, now = performance.now()): void {
-    if (this.#settled) return;
-    this.#settled = true;
-    this.#service.statistics.inFlight--;
-    this.#endAttempt(outcome, now);
+  /** Also for a caller that gave up for lack of time. That says that the service is slow, and nothing about a pod. */
+  noteLate(now: number): void {
+    if (this.#judged || !this.pods.policy.overload.enabled) return;
+    this.pods.overload.noteTimeout(this.startedAt, this.#waitingBeside, this.limitMs, now);
+  }
+
+  /** Ends the call. Use it once. */
+  settle(outcome: Outcome, now: number): void {
+    this.pods.statistics.inFlight--;
+    if (outcome === 'timeout') this.noteLate(now);
+    for (let attempt: Attempt | undefined = this.latest; attempt; attempt = attempt.previous) {
+      if (attempt.outcome) continue;
+      this.#drop(attempt, this.#winner && attempt !== this.#winner ? 'cancelled' : outcome, now);
+    }
     this.#judge(outcome, now);
+  }
+
+  #retry(failed: Attempt, failure: FailureKind, now: number): boolean {
+    const isSafe = !this.mayHaveArrived || (this.request.repetition !== 'never' && !this.#judged);
+    if (!isSafe || failure === 'deferred' || failure === 'shortage' || !this.#mayTryAgain(now)) return false;
+    const allowance = this.#allowanceFor(failed.endpoint, failure);
+    if (allowance && !this.pods.budget.allowsRetry(allowance, this.pods.policy.retry, now)) return false;
+    // An answer in hand is worth more than a try at an ejected pod.
+    const endpoint = this.#another(failure === 'declined' ? 'usable' : 'any', now) ?? this.#again(failed, failure);
+    if (endpoint) this.#start(endpoint, 'retry', allowance, now);
+    return endpoint !== undefined;
   }
 
   /** What was never sent, or is moved off a pod that is out of service, is not extra work for anyone. */
-  #chargeFor(failure: FailureKind): RetryKind | undefined {
-    if (failure === 'declined') return failure;
-    const isInService = this.endpoint.standing === 'active' && !this.endpoint.gone;
-    return isInService && !sentNothing(failure) ? 'unanswered' : undefined;
+  #allowanceFor({ standing, gone }: Endpoint, failure: FailureKind): Allowance | undefined {
+    if (failure === 'declined') return this.pods.budget.declined;
+    return failure === 'broken' && standing === 'active' && !gone ? this.pods.budget.unanswered : undefined;
   }
 
-  #another(failure: FailureKind, tried: readonly Endpoint[]): Endpoint | undefined {
-    // An answer in hand, or a pod that may yet answer, is worth more than a try at an ejected pod.
-    const desperate = failure !== 'declined' && failure !== 'silent';
-    const another = this.#service.pickAnother(this.#info, this.#canaryRoll, tried, desperate);
-    if (another) return another;
-    // A connection closed while idle, or a lost SYN, says little about the pod: a new connection gets one try.
-    const mayBeChance = failure === 'broken' || failure === 'unreachable';
-    return mayBeChance && !this.endpoint.gone && !this.#tried?.includes(this.endpoint) ? this.endpoint : undefined;
+  /** A connection closed while idle, or a lost SYN, says little about the pod: a new connection gets one try. */
+  #again({ endpoint }: Attempt, failure: FailureKind): Endpoint | undefined {
+    const mayBeChance = (failure === 'broken' || failure === 'unreachable') && !endpoint.gone;
+    return mayBeChance && this.#all().filter((each) => each.endpoint === endpoint).length === 1 ? endpoint : undefined;
   }
 
-  #beginAttempt(now: number): void {
+  #mayTryAgain(now: number): boolean {
+    const { enabled, maxRetriesOnNextServiceInstance } = this.pods.policy.retry;
+    return enabled && this.attempts <= maxRetriesOnNextServiceInstance && now < this.startedAt + this.limitMs;
+  }
+
+  #another(reach: Reach, now: number): Endpoint | undefined {
+    const tried = this.#all().map(({ endpoint }) => endpoint);
+    return this.pods.pickAnother(this.request, this.#canaryRoll, tried, reach, now);
+  }
+
+  #start(endpoint: Endpoint, reason: AttemptReason, allowance: Allowance | undefined, now: number): void {
+    allowance?.spend(now);
+    this.pods.statistics[reason === 'retry' ? 'retries' : 'backups']++;
     this.attempts++;
-    this.endpoint.attempts++;
-    this.endpoint.inFlight++;
-    this.#attemptStartedAt = now;
-    this.#answered = false;
-    this.#isProbe = this.#service.ejections.beginProbe(this.endpoint);
+    this.latest = new Attempt(this.pods, endpoint, now, reason, this.latest, allowance);
+    this.sender.send(this.latest);
   }
 
-  #observe(outcome: Outcome, now: number): void {
-    if (this.#answered) return;
-    this.#answered = true;
-    if (outcome === 'success') this.endpoint.observeLatency(now - this.#attemptStartedAt);
-    else this.endpoint.observeWait(now - this.#attemptStartedAt);
-    if (!this.#isProbe) return;
-    if (outcome === 'success') this.endpoint.consecutiveFailures = 0;
-    this.#service.ejections.endProbe(this.endpoint, outcome, now);
+  #drop(attempt: Attempt, outcome: Outcome, now: number): void {
+    attempt.end(outcome, now);
+    attempt.wire?.abandon();
   }
 
-  #endAttempt(outcome: Outcome, now: number): void {
-    const { endpoint } = this;
-    endpoint.inFlight--;
-    this.#observe(outcome, now);
-    if (outcome === 'success') return endpoint.noteSuccess();
-    if (!isFailure(outcome)) return;
-    endpoint.noteFailure();
-    this.#service.ejections.noteFailure(endpoint, outcome, now);
+  #all(): Attempt[] {
+    const all: Attempt[] = [];
+    for (let attempt: Attempt | undefined = this.latest; attempt; attempt = attempt.previous) all.unshift(attempt);
+    return all;
+  }
+
+  #running(): Attempt[] {
+    return this.#all().filter(({ outcome }) => outcome === undefined);
   }
 
   #judge(outcome: Outcome, now: number): void {
     if (this.#judged) return;
     this.#judged = true;
-    const { statistics, breaker, policy } = this.#service;
-    statistics.record(outcome, now - this.#startedAt);
-    breaker.record(policy.circuitBreaker, outcome, this.#startedAt, now);
-  }
-}
-
-function sentNothing(failure: FailureKind): boolean {
-  return failure === 'refused' || failure === 'unreachable';
-}
-
-function admit({ policy, statistics, breaker, query }: BalancedService, now: number): void {
-  const limit = policy.maxConcurrentCalls;
-  if (limit !== undefined && statistics.inFlight >= limit) {
-    const problem = `${limit} calls are in flight already, which is its max-concurrent-calls.`;
-    throw new ServiceCallError('CONCURRENCY_LIMIT', problem, { service: query.serviceId });
-  }
-  if (!breaker.admits(policy.circuitBreaker, now)) {
-    const problem = 'its circuit is open, because too many calls failed. It closes when a trial call succeeds.';
-    throw new ServiceCallError('CIRCUIT_OPEN', problem, { service: query.serviceId });
+    this.reviewAt = Infinity;
+    const { statistics, breaker, overload, policy } = this.pods;
+    statistics.waiting--;
+    statistics.record(outcome, now - this.startedAt);
+    breaker.record(policy.circuitBreaker, outcome, this.startedAt, now);
+    if (isServed(outcome)) overload.noteAnswer(this.startedAt, this.#waitingBeside, now);
   }
 }

@@ -10,17 +10,22 @@ import {
   type ServiceState,
 } from 'nest-cloud-kubernetes/core/internal';
 import type { Observable, Subscription } from 'rxjs';
-import { closedError, NoInstancesError } from '../errors.js';
+import { closedError, NoInstancesError, podOf, refusal } from '../errors.js';
 import type { Policy } from '../settings.js';
 import type { CallInfo } from '../strategies/strategy.js';
 import { Affinity } from './affinity.js';
+import type { CallRequest } from './balanced-call.js';
 import { CallStatistics } from './call-statistics.js';
 import { CircuitBreaker } from './circuit-breaker.js';
 import { type EjectionListener, Ejections } from './ejections.js';
 import type { Endpoint, Standing } from './endpoint.js';
+import { OverloadLimit } from './overload-limit.js';
 import { RetryBudget } from './retry-budget.js';
 import { Roster } from './roster.js';
 import { hasMetadata, Router } from './router.js';
+import { StallDetector } from './stall-detector.js';
+import type { Reach } from './subset.js';
+import { type Ping, tcpPing } from './tcp-ping.js';
 
 const NOT_KNOWN_YET: Absence = { reason: 'lookup-failed', message: 'Discovery has not answered yet.' };
 const FILTERED_OUT: Absence = {
@@ -33,7 +38,12 @@ export class BalancedService implements Cached, EjectionListener {
   readonly roster = new Roster();
   readonly ejections = new Ejections(this);
   readonly budget = new RetryBudget();
-  readonly breaker = new CircuitBreaker((open) => this.#onCircuit(open));
+  readonly breaker = new CircuitBreaker(
+    (open) => this.#onCircuit(open),
+    () => this.#eligible.every(({ lastOutcome }) => lastOutcome === 'unreachable'),
+  );
+  readonly overload = new OverloadLimit((isOn) => this.#onOverload(isOn));
+  readonly stalls: StallDetector;
   readonly statistics = new CallStatistics();
   /** Unset until discovery first answers. */
   state: ServiceState | undefined;
@@ -50,7 +60,20 @@ export class BalancedService implements Cached, EjectionListener {
     readonly query: ServiceQuery,
     public policy: Policy,
     private readonly log: Log,
-  ) {}
+    ping: Ping = tcpPing,
+  ) {
+    this.stalls = new StallDetector(ping, ({ stalled }) => {
+      this.#router = undefined;
+      if (stalled) this.statistics.stalls++;
+    });
+  }
+
+  /** Whether a call belongs on one certain pod, which may hold its session or its shard. A short stall does not move it. */
+  get pinsCalls(): boolean {
+    const { strategy, sessionAffinity } = this.policy;
+    const isSticky = sessionAffinity && this.state?.affinity !== undefined;
+    return isSticky || strategy === 'consistent-hash' || typeof strategy === 'function';
+  }
 
   get busy(): boolean {
     // A stale list could not be fetched again.
@@ -106,7 +129,25 @@ export class BalancedService implements Cached, EjectionListener {
     this.#rearrange();
   }
 
-  /** The endpoint for a first attempt. This counts nothing: `BalancedCall` does. */
+  /** The endpoint for a call's first attempt. Throws if the call is refused. */
+  admit(call: CallRequest, canaryRoll: number, limitMs: number, now: number): Endpoint {
+    const { policy, statistics } = this;
+    const service = this.query.serviceId;
+    try {
+      const endpoint = this.#doubtedFor(call, canaryRoll, now) ?? this.pick(call, canaryRoll, now);
+      if (statistics.inFlight >= (policy.maxConcurrentCalls ?? Infinity)) throw refusal('CONCURRENCY_LIMIT', service);
+      if (policy.overload.enabled && !this.overload.admits(statistics.waiting, limitMs, now))
+        throw refusal('OVERLOADED', service);
+      if (!this.breaker.admits(policy.circuitBreaker, now)) throw refusal('CIRCUIT_OPEN', service);
+      this.budget.deposit(now);
+      return endpoint;
+    } catch (error) {
+      statistics.calls.rejected++;
+      throw error;
+    }
+  }
+
+  /** Where a call would go. This counts nothing. */
   pick(call: CallInfo, canaryRoll: number, now: number): Endpoint {
     const router = this.#currentRouter(now);
     if (!router) throw this.#whyNone();
@@ -120,12 +161,13 @@ export class BalancedService implements Cached, EjectionListener {
     call: CallInfo,
     canaryRoll: number,
     tried: readonly Endpoint[],
-    desperate: boolean,
+    reach: Reach,
+    now: number,
   ): Endpoint | undefined {
-    const router = this.#currentRouter(performance.now());
+    const router = this.#currentRouter(now);
     try {
       const routed = router?.subsetFor(call, canaryRoll).pickAnother(call, tried, false);
-      return routed ?? router?.rest.pickAnother(call, tried, desperate);
+      return routed ?? (reach === 'same-route' ? undefined : router?.rest.pickAnother(call, tried, reach === 'any'));
     } catch {
       // The user's strategy wants none of the others, as for a shard with one owner. The call keeps its own outcome.
       return undefined;
@@ -135,7 +177,7 @@ export class BalancedService implements Cached, EjectionListener {
   onStanding(endpoint: Endpoint, before: Standing): void {
     this.#router = undefined;
     if (endpoint.standing === 'ejected') this.statistics.ejections++;
-    const name = `${endpoint.instance.podName ?? endpoint.instance.uri} of ${quote(this.query.serviceId)}`;
+    const name = `${podOf(endpoint.instance)} of ${quote(this.query.serviceId)}`;
     if (before === 'active') this.log.warn(`${name} keeps failing, and is set aside until a probe succeeds.`);
     if (endpoint.standing === 'active') this.log.log(`${name} gets calls again.`);
   }
@@ -148,10 +190,22 @@ export class BalancedService implements Cached, EjectionListener {
     this.#wake();
   }
 
+  #doubtedFor(call: CallRequest, canaryRoll: number, now: number): Endpoint | undefined {
+    const doubted = call.repetition === 'read-only' ? this.stalls.takeDoubted() : undefined;
+    if (!doubted || this.pinsCalls || !this.policy.backup.enabled || !this.policy.retry.enabled) return undefined;
+    return this.#currentRouter(now)?.subsetFor(call, canaryRoll).prefers(doubted) ? doubted : undefined;
+  }
+
   #currentRouter(now: number): Router | undefined {
     if (this.#eligible.length === 0) return undefined;
     this.ejections.review(now);
-    return (this.#router ??= new Router(this.query.serviceId, this.#eligible, this.policy, this.state?.caller));
+    return (this.#router ??= new Router(
+      this.query.serviceId,
+      this.#eligible,
+      this.policy,
+      this.state?.caller,
+      this.pinsCalls,
+    ));
   }
 
   #rearrange(): void {
@@ -159,6 +213,8 @@ export class BalancedService implements Cached, EjectionListener {
     const { listed } = this.roster;
     this.#eligible = metadata ? listed.filter((endpoint) => hasMetadata(endpoint, metadata)) : listed;
     this.ejections.configure(ejection, this.#eligible);
+    this.stalls.configure(this.policy.stallDetection.enabled ? this.#eligible : []);
+    if (!this.policy.overload.enabled) this.overload.lift();
     this.#router = undefined;
   }
 
@@ -171,6 +227,12 @@ export class BalancedService implements Cached, EjectionListener {
     // A vacant one may be closed to make room, while the app runs on.
     if (this.closed && !this.vacant) return closedError({ service });
     return new NoInstancesError(service, this.state ? (this.state.absence ?? FILTERED_OUT) : NOT_KNOWN_YET);
+  }
+
+  #onOverload(isOn: boolean): void {
+    const name = quote(this.query.serviceId);
+    if (isOn) this.log.warn(`Calls to ${name} are running out of time. Those that it cannot take are refused at once.`);
+    else this.log.log(`${name} takes all its calls again.`);
   }
 
   #onCircuit(open: boolean): void {

@@ -60,7 +60,7 @@ export class Ejections {
   endProbe(endpoint: Endpoint, outcome: Outcome, now: number): void {
     if (endpoint.standing !== 'probing' || endpoint.gone) return;
     if (isFailure(outcome)) this.#eject(endpoint, now);
-    else this.#set(endpoint, outcome === 'success' ? 'active' : 'probation');
+    else this.#set(endpoint, outcome === 'cancelled' ? 'probation' : 'active');
   }
 
   noteFailure(endpoint: Endpoint, outcome: Outcome, now: number): void {

@@ -1,5 +1,6 @@
 import type { ServiceInstance } from 'nest-cloud-kubernetes/core';
 import type { Candidate } from '../strategies/strategy.js';
+import { isFailure, type Outcome } from './outcome.js';
 
 /** An ejected endpoint goes on `probation` when its time is up, and is `probing` while the one trial call runs. */
 export type Standing = 'active' | 'ejected' | 'probation' | 'probing';
@@ -17,34 +18,48 @@ const NEGLIGIBLE_RATE = 1e-9;
 /** An instance and its record, which lasts for as long as the instance is listed. */
 export class Endpoint implements Candidate {
   inFlight = 0;
+  /** Those in flight that have no answer yet. An open stream is no sign of load. */
+  waiting = 0;
   attempts = 0;
   failures = 0;
   consecutiveFailures = 0;
   /** The share of its latest attempts that failed. */
   failureRate = 0;
+  /** The same, with answers such as 404 and 429. */
+  errorRate = 0;
+  lastOutcome: Outcome | undefined = undefined;
   latencyMs: number | undefined = undefined;
+  // These five are the `StallDetector`'s.
+  stalled = false;
+  answeredAt = -Infinity;
+  /** As `answeredAt`, with pings. */
+  heardAt = -Infinity;
+  hungCalls = 0;
+  hungAt = -Infinity;
   standing: Standing = 'active';
   /** Whether discovery has stopped listing it. Its calls in flight still finish. */
   gone = false;
   #lostDraws = 0;
   #patience = MIN_PATIENCE;
   #latencyIsOutdated = false;
+  #isOnTrial = false;
   #answers = 0;
   #bestFirstMs = Infinity;
   #leaveListeners: (() => void)[] = [];
 
   constructor(public instance: ServiceInstance) {}
 
-  noteSuccess(): void {
-    this.consecutiveFailures = 0;
-    // Left to itself it would end among the denormal numbers, on which arithmetic is slow.
-    if (this.failureRate > NEGLIGIBLE_RATE) this.failureRate -= this.failureRate / RATE_MEMORY;
+  endWait(): void {
+    this.waiting--;
+    this.#isOnTrial = false;
   }
 
-  noteFailure(): void {
-    this.failures++;
-    this.consecutiveFailures++;
-    this.failureRate += (1 - this.failureRate) / RATE_MEMORY;
+  note(outcome: Outcome): void {
+    const failed = isFailure(outcome) || outcome === 'throttled';
+    this.lastOutcome = outcome;
+    this.consecutiveFailures = failed ? this.consecutiveFailures + 1 : 0;
+    this.failureRate = movingRate(this.failureRate, failed);
+    this.errorRate = movingRate(this.errorRate, failed || outcome === 'client-error');
   }
 
   /** A moving geometric mean, on which one outlier has little effect. */
@@ -60,21 +75,16 @@ export class Endpoint implements Candidate {
     this.#latencyIsOutdated = false;
   }
 
-  /** An attempt that got no answer shows only that the answer takes at least this long. */
-  observeWait(elapsedMs: number): void {
-    if (this.latencyMs !== undefined && elapsedMs > this.latencyMs) this.observeLatency(elapsedMs);
-  }
-
   /**
    * Counts a draw lost for looking slow or broken. Now and then it wins all the same, and that call alone sets its
    * latency: so a new pod whose first answers were slow, or one that has recovered, is soon back in full.
    */
   earnsAnotherChance(): boolean {
-    if (this.inFlight > 0) return false;
+    if (this.#isOnTrial && this.waiting > 0) return false;
     if (this.standing !== 'probation' && ++this.#lostDraws < this.#patience) return false;
     this.#lostDraws = 0;
     this.#patience = Math.min(this.#patience * 2, MAX_PATIENCE);
-    this.#latencyIsOutdated = true;
+    this.#latencyIsOutdated = this.#isOnTrial = true;
     return true;
   }
 
@@ -92,4 +102,9 @@ export class Endpoint implements Candidate {
     this.gone = true;
     for (const listener of this.#leaveListeners.splice(0)) listener();
   }
+}
+
+function movingRate(rate: number, happened: boolean): number {
+  // Left to itself it would end among the denormal numbers, on which arithmetic is slow.
+  return happened || rate > NEGLIGIBLE_RATE ? rate + (Number(happened) - rate) / RATE_MEMORY : rate;
 }

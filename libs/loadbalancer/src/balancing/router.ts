@@ -19,8 +19,14 @@ export class Router {
   readonly #rest: Subset;
 
   /** `endpoints` must not be empty. */
-  constructor(serviceId: string, endpoints: readonly Endpoint[], policy: Policy, caller: ServiceState['caller']) {
-    const subsetOf = (members: readonly Endpoint[]): Subset => new Subset(members, policy, caller);
+  constructor(
+    serviceId: string,
+    endpoints: readonly Endpoint[],
+    policy: Policy,
+    caller: ServiceState['caller'],
+    pinsCalls: boolean,
+  ) {
+    const subsetOf = (members: readonly Endpoint[]): Subset => new Subset(members, policy, caller, pinsCalls);
     const routed = new Set<Endpoint>();
     for (const route of policy.routes ?? []) {
       const members = endpoints.filter((endpoint) => hasMetadata(endpoint, route.metadata));

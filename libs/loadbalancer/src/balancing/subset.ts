@@ -9,6 +9,9 @@ export function isUsable({ standing, gone }: Endpoint): boolean {
   return !gone && (standing === 'active' || standing === 'probation');
 }
 
+/** Where a further attempt may go: to a running pod of the call's own route or hint, to any in service, or to any at all. */
+export type Reach = 'same-route' | 'usable' | 'any';
+
 /** The endpoints that one kind of call may go to, sorted in advance so that a pick does no filtering. */
 export class Subset {
   readonly #usable: readonly Endpoint[];
@@ -21,13 +24,21 @@ export class Subset {
     readonly members: readonly Endpoint[],
     private readonly policy: Policy,
     caller: ServiceState['caller'],
+    pinsCalls: boolean,
   ) {
-    const usable = members.filter(isUsable);
+    const avoidsStalls = !pinsCalls && members.some((member) => isUsable(member) && !member.stalled);
+    const takesCalls = (member: Endpoint): boolean => isUsable(member) && !(avoidsStalls && member.stalled);
+    const usable = members.filter(takesCalls);
     this.#usable = usable;
-    this.#near = nearOnes(members, policy, caller).filter(isUsable);
+    this.#near = nearOnes(members, policy, caller).filter(takesCalls);
     // A failing pod is better than none.
     this.#pickAny = pickerFor(usable.length > 0 ? usable : members, policy);
     this.#pickNear = this.#near.length > 0 ? pickerFor(this.#near, policy) : undefined;
+  }
+
+  /** Whether a first attempt could go there. */
+  prefers(endpoint: Endpoint): boolean {
+    return (this.#near.length > 0 ? this.#near : this.#usable).includes(endpoint);
   }
 
   pick(call: CallInfo): Endpoint {

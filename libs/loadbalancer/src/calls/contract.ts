@@ -9,6 +9,8 @@ export interface HttpRequest extends Omit<Dispatcher.DispatchOptions, 'body'> {
   readonly body?: unknown;
   /** Replaces the service's overall limit. */
   readonly timeout?: Duration;
+  /** `false` for a GET that must not run twice at once unless its pod is surely gone. */
+  readonly backup?: boolean;
   /** Sees the error before the receiver does. */
   readonly onFailure?: (error: Error) => void;
 }

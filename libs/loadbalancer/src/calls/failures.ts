@@ -3,6 +3,20 @@ import { type CallTrace, ServiceCallError } from '../errors.js';
 
 const CALLERS_FAULTS = new Set(['UND_ERR_INVALID_ARG', 'UND_ERR_NOT_SUPPORTED', 'UND_ERR_REQ_CONTENT_LENGTH_MISMATCH']);
 
+/** Out of file descriptors, local ports or memory. */
+const SHORTAGES: readonly unknown[] = ['EMFILE', 'ENFILE', 'EADDRNOTAVAIL', 'ENOBUFS', 'ENOMEM'];
+
+/** Whether this process could not open a connection to any pod. */
+export function isCallersShortage(error: unknown): boolean {
+  return SHORTAGES.includes((error as NodeJS.ErrnoException | undefined)?.code);
+}
+
+/** For an error's list of attempts. */
+export function noteOf(error: unknown, isSent: boolean): string {
+  const { code } = (error ?? {}) as NodeJS.ErrnoException;
+  return `${isSent ? 'connection lost' : 'no connection'}${typeof code === 'string' ? ` (${code})` : ''}`;
+}
+
 /** Whether undici refused the request itself, as it would for any pod. */
 export function isCallersFault(error: Error): boolean {
   const { code = '' } = error as NodeJS.ErrnoException;

@@ -1,14 +1,15 @@
 import type { Duplex } from 'node:stream';
 import type { ServiceInstance } from 'nest-cloud-kubernetes/core';
 import { errors } from 'undici';
-import { BalancedCall, type FailureKind } from '../balancing/balanced-call.js';
+import type { Attempt } from '../balancing/attempt.js';
+import { BalancedCall, type Sender } from '../balancing/balanced-call.js';
 import type { BalancedService } from '../balancing/balanced-service.js';
-import type { Outcome } from '../balancing/outcome.js';
-import { type CallTrace, ServiceCallError } from '../errors.js';
-import type { DeadlineQueue, Deadline } from './deadline-queue.js';
-import { Attempt, type AttemptListener } from './attempt.js';
+import { type Outcome, outcomeOfStatus } from '../balancing/outcome.js';
+import { type AttemptReport, type CallTrace, ServiceCallError } from '../errors.js';
 import type { HttpRequest, Receiver, ResponseHeaders } from './contract.js';
-import { connectionFailure, invalidRequest, isCallersFault } from './failures.js';
+import type { Deadline, DeadlineQueue } from './deadline-queue.js';
+import { Exchange, type ExchangeListener } from './exchange.js';
+import { connectionFailure, invalidRequest, isCallersFault, isCallersShortage, noteOf } from './failures.js';
 import type { HttpTarget } from './http-target.js';
 import { OutgoingRequest } from './outgoing-request.js';
 import type { Connections } from './pod-connections.js';
@@ -19,18 +20,17 @@ export interface CallContext {
   readonly connections: Connections;
 }
 
-/** One HTTP call from start to end: it sends each attempt, keeps the time, and decides what is safe to repeat. */
-export class HttpCall implements Deadline, AttemptListener, CallTrace {
+/** One HTTP call from start to end: it sends the attempts that its `BalancedCall` asks for, and keeps the time. */
+export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
   dueAt = Infinity;
   slot = -1;
   readonly #request: OutgoingRequest;
   readonly #limits: TimeLimits;
   #phase: Phase = 'discovery';
+  #phaseEndsAt = Infinity;
   #balanced: BalancedCall | undefined;
-  #attempt: Attempt | undefined;
   #stopWaiting: (() => void) | undefined;
   #outcome: Outcome = 'success';
-  #mayHaveArrived = false;
   /** Whether the caller has seen any of an answer, after which there can be no other. */
   #committed = false;
   #ended = false;
@@ -44,7 +44,7 @@ export class HttpCall implements Deadline, AttemptListener, CallTrace {
     now: number,
   ) {
     this.#request = new OutgoingRequest(target, request);
-    this.#limits = new TimeLimits(pods.policy.timeouts, request, this.#request.repeatable, now);
+    this.#limits = new TimeLimits(pods.policy.timeouts, request, now);
   }
 
   get service(): string {
@@ -55,13 +55,13 @@ export class HttpCall implements Deadline, AttemptListener, CallTrace {
     return this.#balanced?.instance;
   }
 
-  get attempts(): number {
-    return this.#balanced?.attempts ?? 0;
+  get history(): readonly AttemptReport[] | undefined {
+    return this.#balanced?.history;
   }
 
   start(now: number): void {
     this.receiver.onTrace?.(this);
-    this.receiver.onConnect((reason) => this.fail(reason ?? new errors.RequestAbortedError(), 'cancelled'));
+    this.receiver.onConnect((reason) => this.#abort(reason));
     if (this.#ended) return;
     this.context.deadlines.add(this);
     if (this.pods.known) return this.#begin(now);
@@ -71,30 +71,49 @@ export class HttpCall implements Deadline, AttemptListener, CallTrace {
 
   fail(error: Error, outcome: Outcome): void {
     if (!this.#end(outcome)) return;
-    this.#attempt?.abandon();
     this.#request.failed(error);
     this.receiver.onError(error);
   }
 
-  onSending(): void {
-    this.#mayHaveArrived = true;
-    this.#enter(this.#request.upload ? 'upload' : 'answer', performance.now());
+  /** undici's parser may be running, and cannot be entered again. */
+  send(attempt: Attempt): void {
+    queueMicrotask(() => this.#send(attempt));
+  }
+
+  onSending(attempt: Attempt): void {
+    const now = performance.now();
+    this.#balanced!.sending(attempt, now);
+    if (this.#request.upload) this.#enter('upload', now);
   }
 
   onResponseStarted(): void {
     this.receiver.onResponseStarted?.();
   }
 
-  onHeaders(status: number, raw: Buffer[], resume: () => void, statusText: string, headers: ResponseHeaders): boolean {
+  onHeaders(
+    attempt: Attempt,
+    status: number,
+    raw: Buffer[],
+    resume: () => void,
+    statusText: string,
+    headers: ResponseHeaders,
+  ): boolean {
     if (status < 200)
       return this.#relay(() => this.receiver.onHeaders(status, raw, resume, statusText, headers) || true);
-    const declined = status >= 400 && this.pods.policy.retry.retryableStatusCodes.includes(status);
-    if (declined && this.#retry('declined')) return true;
-    this.#outcome = status >= 500 ? 'failure' : 'success';
+    const balanced = this.#balanced!;
+    const now = performance.now();
+    attempt.heard(now);
+    attempt.status = status;
+    if (status >= 400 && this.pods.policy.retry.retryableStatusCodes.includes(status)) {
+      const asksToWait = headers['retry-after'] !== undefined && headers['retry-after'] !== '0';
+      if (balanced.survives(attempt, asksToWait ? 'deferred' : 'declined', now)) return this.#awaitOthers(now);
+    }
+    balanced.takeAnswerOf(attempt, now);
+    this.#outcome = outcomeOfStatus(status);
     if (this.receiver.buffers) return this.receiver.onHeaders(status, raw, resume, statusText, headers);
 
     this.#committed = true;
-    this.#balanced?.answered(this.#outcome);
+    balanced.answered(this.#outcome, now);
     const resumeDownload = (): void => {
       // A stream asks for more even after its end, when the connection may be serving another call.
       if (this.#ended) return;
@@ -105,58 +124,76 @@ export class HttpCall implements Deadline, AttemptListener, CallTrace {
   }
 
   onData(chunk: Buffer): boolean {
-    if (this.#committed) return this.#flow(this.#relay(() => this.receiver.onData(chunk)));
-    this.#enter('answer', performance.now());
-    return this.receiver.onData(chunk);
+    return this.#committed ? this.#flow(this.#relay(() => this.receiver.onData(chunk))) : this.receiver.onData(chunk);
   }
 
   onComplete(trailers: string[] | null): void {
     if (this.#end(this.#outcome)) this.receiver.onComplete(trailers);
   }
 
-  onUpgrade(status: number, headers: Buffer[] | string[] | null, socket: Duplex): void {
+  onUpgrade(attempt: Attempt, status: number, headers: Buffer[], socket: Duplex): void {
+    const now = performance.now();
+    attempt.heard(now);
+    this.#balanced!.takeAnswerOf(attempt, now);
     if (this.#end('success')) this.receiver.onUpgrade?.(status, headers, socket);
   }
 
-  onAttemptError(error: Error): void {
+  onAttemptError(attempt: Attempt, error: Error): void {
     if (isCallersFault(error)) return this.fail(invalidRequest(error, this), 'cancelled');
-    if (this.#retry(this.#attempt?.sent ? 'broken' : 'refused')) return;
-    this.#giveUp(connectionFailure(error, this.#mayHaveArrived, this));
+    const balanced = this.#balanced!;
+    const now = performance.now();
+    const isSent = attempt.sentAt !== undefined;
+    const failure = isCallersShortage(error) ? 'shortage' : isSent ? 'broken' : 'refused';
+    attempt.note = noteOf(error, isSent);
+    if (balanced.survives(attempt, failure, now)) this.#awaitOthers(now);
+    else this.fail(connectionFailure(error, balanced.mayHaveArrived, this), balanced.outcomeOf(attempt, failure));
   }
 
   onDue(now: number): void {
-    const phase = this.#phase;
-    if (now < this.#limits.deadline) {
-      if (phase === 'connect' && this.#retry('unreachable')) return;
-      // With nowhere else to go, the pod gets the rest of the time.
-      if (phase === 'answer') return this.#retry('silent') ? undefined : this.#enter('answer', now);
+    const balanced = this.#balanced;
+    if (now >= this.#phaseEndsAt) {
+      const error = new ServiceCallError('CALL_TIMEOUT', this.#limits.describe(this.#phase), this);
+      this.fail(error, balanced?.outcomeOfTimeout(this.#phaseEndsAt, now) ?? 'cancelled');
+    } else if (balanced!.review(now)) this.#schedule();
+    else {
+      const problem = `no connection within ${this.pods.policy.timeouts.connect} ms (timeouts.connect).`;
+      this.fail(
+        new ServiceCallError('CALL_TIMEOUT', problem, this),
+        balanced!.outcomeOf(balanced!.latest, 'unreachable'),
+      );
     }
-    this.#giveUp(new ServiceCallError('CALL_TIMEOUT', this.#limits.describe(phase, now), this));
   }
 
-  #giveUp(error: Error): void {
-    this.fail(error, this.#mayHaveArrived ? 'failure' : 'unreachable');
+  #abort(reason: Error = new errors.RequestAbortedError()): void {
+    // As from `AbortSignal.timeout`.
+    if (reason?.name === 'TimeoutError' && !this.#ended) this.#balanced?.noteLate(performance.now());
+    this.fail(reason, 'cancelled');
   }
 
   #begin(now: number): void {
     try {
-      this.#balanced = new BalancedCall(this.pods, this.#request, now);
+      this.#balanced = new BalancedCall(this.pods, this.#request, this, this.#limits.overallMs, now);
     } catch (error) {
       return this.fail(error as Error, 'cancelled');
     }
-    this.#enter('connect', now);
-    this.#send(this.#balanced, false);
+    this.#enter('answer', now);
+    this.#send(this.#balanced.latest);
   }
 
-  #send({ endpoint }: BalancedCall, fresh: boolean): void {
-    if (this.#ended) return;
+  #send(attempt: Attempt): void {
+    if (attempt.outcome) return;
     const { policy } = this.pods;
     try {
-      this.#attempt = new Attempt(this, this.context.connections.to(endpoint, policy, this.target.secure));
-      this.#attempt.start(this.#request.optionsFor(policy, this.#request.upload && this.#upload()), fresh);
+      const connections = this.context.connections.to(attempt.endpoint, policy, this.target.secure);
+      const options = this.#request.optionsFor(policy, this.#request.upload && this.#upload());
+      // Whatever broke the last connection may have closed all the idle ones.
+      new Exchange(this, attempt, connections).start(
+        options,
+        attempt.previous?.outcome === 'failure' && !attempt.previous.status,
+      );
     } catch (error) {
       // A registry may list an address that is none.
-      this.onAttemptError(new Error('its address or TLS settings cannot be used', { cause: error }));
+      this.onAttemptError(attempt, new Error('its address or TLS settings cannot be used', { cause: error }));
     }
   }
 
@@ -175,16 +212,8 @@ export class HttpCall implements Deadline, AttemptListener, CallTrace {
     if (!this.#committed) this.#enter('answer', performance.now());
   }
 
-  #retry(failure: FailureKind): boolean {
-    const balanced = this.#balanced;
-    const now = performance.now();
-    const isSafe = !this.#committed && (this.#request.repeatable || !this.#mayHaveArrived);
-    if (!isSafe || now >= this.#limits.deadline || !balanced?.retry(failure, now)) return false;
-    this.#attempt?.abandon();
-    this.#attempt = undefined;
-    this.#enter('connect', now);
-    // undici's parser may be running, and cannot be entered again.
-    queueMicrotask(() => this.#send(balanced, failure === 'broken'));
+  #awaitOthers(now: number): true {
+    this.#enter('answer', now);
     return true;
   }
 
@@ -205,7 +234,12 @@ export class HttpCall implements Deadline, AttemptListener, CallTrace {
 
   #enter(phase: Phase, now: number): void {
     this.#phase = phase;
-    this.context.deadlines.set(this, this.#limits.dueAt(phase, now));
+    this.#phaseEndsAt = this.#limits.dueAt(phase, now);
+    this.#schedule();
+  }
+
+  #schedule(): void {
+    this.context.deadlines.set(this, Math.min(this.#phaseEndsAt, this.#balanced?.reviewAt ?? Infinity));
   }
 
   /** Whether this is what ended the call. */
@@ -214,7 +248,7 @@ export class HttpCall implements Deadline, AttemptListener, CallTrace {
     this.#ended = true;
     this.context.deadlines.remove(this);
     this.#stopWaiting?.();
-    this.#balanced?.settle(outcome);
+    this.#balanced?.settle(outcome, performance.now());
     return true;
   }
 }

@@ -1,21 +1,22 @@
 import type { IncomingMessage } from 'node:http';
 import { PassThrough, type Readable } from 'node:stream';
 import { type Dispatcher, FormData } from 'undici';
+import type { Repetition } from '../balancing/backups.js';
+import type { CallRequest } from '../balancing/balanced-call.js';
 import type { Policy } from '../settings.js';
-import type { CallInfo } from '../strategies/strategy.js';
 import type { HttpRequest } from './contract.js';
 import type { HttpTarget } from './http-target.js';
 
-const IDEMPOTENT_METHODS = new Set(['GET', 'HEAD', 'PUT', 'DELETE', 'OPTIONS', 'TRACE']);
+const READ_ONLY_METHODS = new Set(['GET', 'HEAD', 'OPTIONS']);
+const IDEMPOTENT_METHODS = new Set([...READ_ONLY_METHODS, 'PUT', 'DELETE', 'TRACE']);
 
 type Chunks = AsyncIterable<unknown> | Iterable<unknown>;
 
 /** A request in a form that can be sent to one pod after another. */
-export class OutgoingRequest implements CallInfo {
+export class OutgoingRequest implements CallRequest {
   /** The body, if it can be read only once. */
   readonly upload: Chunks | undefined;
-  /** Whether it may be sent again after it may have arrived. */
-  readonly repeatable: boolean;
+  readonly repetition: Repetition;
   readonly #target: HttpTarget;
   readonly #request: HttpRequest;
   readonly #headers: unknown[];
@@ -29,7 +30,7 @@ export class OutgoingRequest implements CallInfo {
     if (this.header('host') === undefined) this.#headers.push('host', target.hostHeader);
     this.#body = isForm(body) ? asUndiciForm(body) : body;
     this.upload = chunksOf(body);
-    this.repeatable = !this.upload && (request.idempotent ?? IDEMPOTENT_METHODS.has(request.method));
+    this.repetition = this.upload ? 'never' : repetitionOf(request);
     // A stream that fails before a pod is found must not end the process. Reading it brings the error up again.
     (this.upload as Partial<Readable> | undefined)?.on?.('error', () => {});
   }
@@ -65,6 +66,16 @@ export class OutgoingRequest implements CallInfo {
     // A server's request that is being forwarded would take its socket along, on which the error is yet to be answered.
     if (!stream?.method) stream?.destroy?.();
   }
+}
+
+function repetitionOf({
+  method,
+  idempotent = IDEMPOTENT_METHODS.has(method),
+  backup,
+  upgrade,
+}: HttpRequest): Repetition {
+  if (!idempotent) return 'never';
+  return READ_ONLY_METHODS.has(method) && backup !== false && !upgrade ? 'read-only' : 'idempotent';
 }
 
 /** Any of undici's three forms of headers, as `[name, value, name, value]`. */

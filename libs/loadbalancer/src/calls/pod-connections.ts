@@ -25,7 +25,9 @@ export class PodConnections {
     if (idle && !fresh) return idle;
     idle?.close(ignore);
     // The call keeps the time itself, across attempts.
-    return new Client(this.origin, { connect: this.connect, headersTimeout: 0, bodyTimeout: 0 });
+    const { keepAlive } = this.policy.timeouts;
+    const idling = keepAlive === undefined ? {} : { keepAliveTimeout: keepAlive, keepAliveMaxTimeout: keepAlive };
+    return new Client(this.origin, { connect: this.connect, headersTimeout: 0, bodyTimeout: 0, ...idling });
   }
 
   giveBack(client: Client): void {

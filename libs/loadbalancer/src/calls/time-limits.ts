@@ -3,41 +3,33 @@ import type { Policy } from '../settings.js';
 import type { HttpRequest } from './contract.js';
 
 /** What a call is waiting for. In `paused` it is the caller who keeps it waiting. */
-export type Phase = 'discovery' | 'connect' | 'upload' | 'answer' | 'download' | 'paused';
+export type Phase = 'discovery' | 'upload' | 'answer' | 'download' | 'paused';
 
 /** How long one call may wait in each phase. */
 export class TimeLimits {
   /** The end of the overall limit. */
   deadline: number;
-  readonly #connectMs: number;
-  readonly #overallMs: number;
+  readonly overallMs: number;
   readonly #idleMs: number;
-  readonly #patienceMs: number;
 
-  constructor(timeouts: Policy['timeouts'], request: HttpRequest, repeatable: boolean, now: number) {
+  constructor(timeouts: Policy['timeouts'], request: HttpRequest, now: number) {
     // To undici, a limit of 0 means none.
     const askedMs = request.timeout === undefined ? request.headersTimeout : parseDuration(request.timeout) || 1;
-    this.#overallMs = (askedMs ?? timeouts.overall) || Infinity;
+    this.overallMs = (askedMs ?? timeouts.overall) || Infinity;
     this.#idleMs = (request.bodyTimeout ?? timeouts.idle) || Infinity;
-    this.#connectMs = timeouts.connect;
-    // A caller who allows more time expects a slow answer, and not to have it started again and again.
-    this.#patienceMs = repeatable ? timeouts.headers * Math.max(1, this.#overallMs / timeouts.overall) : Infinity;
-    this.deadline = now + this.#overallMs;
+    this.deadline = now + this.overallMs;
   }
 
   /** The time that an upload took does not count. */
   restart(now: number): void {
-    this.deadline = now + this.#overallMs;
+    this.deadline = now + this.overallMs;
   }
 
   dueAt(phase: Phase, now: number): number {
     switch (phase) {
       case 'discovery':
-        return this.deadline;
-      case 'connect':
-        return Math.min(this.deadline, now + this.#connectMs);
       case 'answer':
-        return Math.min(this.deadline, now + this.#patienceMs);
+        return this.deadline;
       case 'upload':
       case 'download':
         return now + this.#idleMs;
@@ -47,12 +39,11 @@ export class TimeLimits {
   }
 
   /** What ran out, and which setting allows more. */
-  describe(phase: Phase, now: number): string {
+  describe(phase: Phase): string {
     if (phase === 'upload' || phase === 'download') {
       return `the ${phase} stood still for ${this.#idleMs} ms (timeouts.idle).`;
     }
-    if (now < this.deadline) return `no connection within ${this.#connectMs} ms (timeouts.connect).`;
     const awaited = phase === 'discovery' ? 'no answer from discovery' : 'no complete answer';
-    return `${awaited} within ${this.#overallMs} ms (the call's timeout, or timeouts.overall).`;
+    return `${awaited} within ${this.overallMs} ms (the call's timeout, or timeouts.overall).`;
   }
 }

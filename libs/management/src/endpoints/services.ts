@@ -1,4 +1,9 @@
-import type { InstanceTraffic, ServiceInstance, ServiceState } from 'nest-cloud-kubernetes/core/internal';
+import {
+  type InstanceTraffic,
+  POD_STATES,
+  type ServiceInstance,
+  type ServiceState,
+} from 'nest-cloud-kubernetes/core/internal';
 import { type Endpoint, json } from '../exchange.js';
 import type { Subject } from '../subject.js';
 
@@ -85,7 +90,8 @@ function stateOf(instance: ServiceInstance | undefined, calls: InstanceTraffic[]
   if (!instance) return 'draining';
   if (instance.terminating) return 'terminating';
   if (!instance.ready) return 'unready';
-  return calls.some(({ state }) => state === 'ejected') ? 'ejected' : 'active';
+  // Each port that is called has its own record, and the worst one counts.
+  return POD_STATES.findLast((worst) => calls.some(({ state }) => state === worst)) ?? 'healthy';
 }
 
 function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {

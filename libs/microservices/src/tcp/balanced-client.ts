@@ -61,7 +61,8 @@ export function createBalancedClient(
     }
 
     #start(packet: ReadPacket, isEvent: boolean, onReply: (reply: WritePacket) => void): TcpCall {
-      const message = { packet, isEvent, onReply, isFailure: options.isFailure };
+      const isReadOnly = !isEvent && (options.isReadOnly?.(packet.pattern) ?? false);
+      const message = { packet, isEvent, isReadOnly, onReply, isFailure: options.isFailure };
       return new TcpCall(balancer.service(target), this.#connections, message);
     }
   }

@@ -21,6 +21,8 @@ export interface TcpClientOptions extends TransportOptions {
   readonly service: string;
   /** A port of the Service, by number or name. Among several, the default is the one named `tcp`. */
   readonly port?: number | string;
+  /** Whether a `send` of this pattern changes nothing, and so gets retries and backups as a GET does. By default none. */
+  readonly isReadOnly?: (pattern: unknown) => boolean;
   /** Whether a handler's error is the pod's fault, and so counts towards its ejection. By default none is. */
   readonly isFailure?: (error: unknown) => boolean;
 }

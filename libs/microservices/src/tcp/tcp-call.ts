@@ -1,31 +1,39 @@
-import type { Socket } from 'node:net';
 import type { ReadPacket, WritePacket } from '@nestjs/microservices';
 import { type ErrorCode, messageOf } from 'nest-cloud-kubernetes/core/internal';
 import {
+  type Attempt,
   BalancedCall,
   type BalancedService,
+  type CallRequest,
+  isCallersShortage,
+  noteOf,
   type Outcome,
+  type Sender,
   ServiceCallError,
 } from 'nest-cloud-kubernetes/loadbalancer/internal';
-import type { Loss, PendingCall, PodConnection } from './pod-connection.js';
+import type { Loss } from './pod-connection.js';
 import type { PodConnections } from './pod-connections.js';
+import { type AttemptListener, TcpAttempt } from './tcp-attempt.js';
 
 export interface Message {
   readonly packet: ReadPacket;
   /** An event gets no reply: `onReply` is told when it has been written. */
   readonly isEvent: boolean;
+  readonly isReadOnly: boolean;
   readonly onReply: (reply: WritePacket) => void;
   readonly isFailure: ((error: unknown) => boolean) | undefined;
 }
 
-/** One `send` or `emit`. It moves to another pod only while nothing has been sent, and it always ends. */
-export class TcpCall implements PendingCall {
+const READ_ONLY: CallRequest = { key: undefined, header: () => undefined, repetition: 'read-only' };
+const ONCE: CallRequest = { ...READ_ONLY, repetition: 'never' };
+
+/** One `send` or `emit`: it sends the attempts that its `BalancedCall` asks for, and it always ends. */
+export class TcpCall implements Sender, AttemptListener {
+  readonly packet: ReadPacket;
+  readonly isEvent: boolean;
   readonly #call: BalancedCall;
   readonly #timeouts: BalancedService['policy']['timeouts'];
-  #timer: NodeJS.Timeout;
-  #connection: PodConnection | undefined;
-  #forget: (() => void) | undefined;
-  #bytesReadAtSending: number | undefined;
+  #timer: NodeJS.Timeout | undefined;
   #isStreaming = false;
   #hasEnded = false;
 
@@ -35,68 +43,65 @@ export class TcpCall implements PendingCall {
     private readonly connections: PodConnections,
     private readonly message: Message,
   ) {
-    this.#call = new BalancedCall(service);
+    const now = performance.now();
+    this.packet = message.packet;
+    this.isEvent = message.isEvent;
     this.#timeouts = service.policy.timeouts;
-    this.#timer = setTimeout(() => this.#timeOut(), this.#timeouts.overall);
-    this.#connect();
+    this.#call = new BalancedCall(service, message.isReadOnly ? READ_ONLY : ONCE, this, this.#timeouts.overall, now);
+    this.#schedule(now);
+    this.#connect(this.#call.latest);
   }
 
   cancel(): void {
     this.#end(this.#isStreaming ? 'success' : 'cancelled');
   }
 
-  onOpen({ wire, socket }: PodConnection): void {
-    const { packet, isEvent } = this.message;
-    if (isEvent) {
-      // Its sender may exit as soon as it is told of the write.
-      socket.uncork();
-      return void this.#emit(wire.dispatchEvent(packet));
-    }
-    corkForThisTick(socket);
-    // What Nest reports before `publish` has returned is a packet that it could not serialise.
-    this.#forget = wire.publish(packet, (reply) => (this.#forget ? this.#receive(reply) : this.#refuse(reply.err)));
-    this.#bytesReadAtSending = socket.bytesRead;
+  /** On an open connection it would be written before the `BalancedCall` has finished its step. */
+  send(attempt: Attempt): void {
+    queueMicrotask(() => this.#connect(attempt));
   }
 
-  onLoss(loss: Loss, cause: unknown): void {
+  onSending(attempt: Attempt): void {
+    this.#call.sending(attempt, performance.now());
+  }
+
+  onWritten(): void {
+    this.#end('delivered', { isDisposed: true });
+  }
+
+  onReply(attempt: Attempt, reply: WritePacket): void {
+    const now = performance.now();
+    attempt.heard(now);
+    this.#call.takeAnswerOf(attempt, now);
+    if (reply.err) return this.#end(this.#isPodsFault(reply.err) ? 'failure' : 'client-error', reply);
+    if (reply.isDisposed) return this.#end('success', reply);
+    if (this.#isStreaming) this.#timer?.refresh();
+    else this.#beginStream(now);
+    this.message.onReply(reply);
+  }
+
+  onLoss(attempt: Attempt, loss: Loss, cause: unknown): void {
     if (loss === 'closed')
       return this.#fail('cancelled', 'CLOSED', 'the client has closed. Await calls before it does.');
-    if (loss === 'broken')
-      return this.#fail('failure', 'CONNECTION_LOST', `${messageOf(cause)}. The message may have arrived.`, cause);
-    if (this.#call.retry(loss)) this.#connect();
-    else this.#fail('unreachable', 'CONNECT_FAILED', `${messageOf(cause)}. Nothing was sent.`, cause);
+    const now = performance.now();
+    const failure = isCallersShortage(cause) ? 'shortage' : loss;
+    attempt.note = noteOf(cause, loss === 'broken');
+    if (this.#call.survives(attempt, failure, now)) return this.#schedule(now);
+    this.#giveUp(this.#call.outcomeOf(attempt, failure), cause);
   }
 
-  #connect(): void {
+  onUnsendable(cause: unknown): void {
+    this.#fail('cancelled', 'INVALID_REQUEST', `it cannot be sent: ${messageOf(cause)}`, cause);
+  }
+
+  #connect(attempt: Attempt): void {
+    if (attempt.outcome) return;
     try {
-      this.#connection = this.connections.to(this.#call.endpoint, this.#timeouts.connect);
+      void new TcpAttempt(this, attempt, this.connections.to(attempt.endpoint, this.#timeouts.connect));
     } catch (error) {
       // Such as TLS options that Node cannot use.
-      return this.#refuse(error);
+      this.onUnsendable(error);
     }
-    this.#connection.attach(this);
-  }
-
-  async #emit(written: Promise<unknown>): Promise<void> {
-    try {
-      await written;
-    } catch (error) {
-      return this.#refuse(error);
-    }
-    // The time that a write takes says nothing of the pod, and must not pass for its latency.
-    const { endpoint } = this.#call;
-    const { latencyMs } = endpoint;
-    this.#end('success', { isDisposed: true });
-    endpoint.latencyMs = latencyMs;
-  }
-
-  #receive(reply: WritePacket): void {
-    if (this.#hasEnded) return;
-    if (reply.err) return this.#end(this.#isPodsFault(reply.err) ? 'failure' : 'success', reply);
-    if (reply.isDisposed) return this.#end('success', reply);
-    if (this.#isStreaming) this.#timer.refresh();
-    else this.#beginStream();
-    this.message.onReply(reply);
   }
 
   #isPodsFault(error: unknown): boolean {
@@ -108,24 +113,42 @@ export class TcpCall implements PendingCall {
     }
   }
 
-  #beginStream(): void {
+  #beginStream(now: number): void {
     this.#isStreaming = true;
-    this.#call.answered('success');
+    this.#call.answered('success', now);
+    const { idle } = this.#timeouts;
+    const problem = `its stream stood still for ${idle} ms, which is its timeouts.idle.`;
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#timeOut(), this.#timeouts.idle);
+    this.#timer = setTimeout(() => this.#fail('timeout', 'CALL_TIMEOUT', problem), idle);
   }
 
-  #timeOut(): void {
-    // A connection on which nothing at all has come since may be dead, so later calls get a new one.
-    if (this.#connection?.socket.bytesRead === this.#bytesReadAtSending) this.#connection?.retire();
-    const problem = this.#isStreaming
-      ? `its stream stood still for ${this.#timeouts.idle} ms, which is its timeouts.idle.`
-      : `no reply came within ${this.#timeouts.overall} ms, which is its timeouts.overall.`;
-    this.#fail('failure', 'CALL_TIMEOUT', problem);
+  #schedule(now: number): void {
+    const dueAt = Math.min(this.#call.reviewAt, this.#call.startedAt + this.#timeouts.overall);
+    clearTimeout(this.#timer);
+    // After a blocked event loop, replies that have long arrived are read before the call is found late.
+    this.#timer = setTimeout(() => setImmediate(() => this.#onDue()), Math.ceil(dueAt - now));
   }
 
-  #refuse(cause: unknown): void {
-    this.#fail('cancelled', 'INVALID_REQUEST', `it cannot be sent: ${messageOf(cause)}`, cause);
+  #onDue(): void {
+    if (this.#hasEnded || this.#isStreaming) return;
+    const now = performance.now();
+    const { overall, connect } = this.#timeouts;
+    const deadline = this.#call.startedAt + overall;
+    if (now >= deadline) {
+      const problem = `no reply came within ${overall} ms, which is its timeouts.overall.`;
+      this.#fail(this.#call.outcomeOfTimeout(deadline, now), 'CALL_TIMEOUT', problem);
+    } else if (this.#call.review(now)) this.#schedule(now);
+    else
+      this.#giveUp(
+        this.#call.outcomeOf(this.#call.latest, 'unreachable'),
+        new Error(`no connection within ${connect} ms`),
+      );
+  }
+
+  #giveUp(outcome: Outcome, cause: unknown): void {
+    if (this.#call.mayHaveArrived)
+      this.#fail(outcome, 'CONNECTION_LOST', `${messageOf(cause)}. The message may have arrived.`, cause);
+    else this.#fail(outcome, 'CONNECT_FAILED', `${messageOf(cause)}. Nothing was sent.`, cause);
   }
 
   #fail(outcome: Outcome, code: ErrorCode, problem: string, cause?: unknown): void {
@@ -136,16 +159,7 @@ export class TcpCall implements PendingCall {
     if (this.#hasEnded) return;
     this.#hasEnded = true;
     clearTimeout(this.#timer);
-    this.#forget?.();
-    this.#connection?.detach(this);
-    this.#call.settle(outcome);
+    this.#call.settle(outcome, performance.now());
     if (last) this.message.onReply(last);
   }
-}
-
-/** The messages of one tick then share a system call, which is most of what a message costs. */
-function corkForThisTick(socket: Socket): void {
-  if (socket.writableCorked > 0) return;
-  socket.cork();
-  process.nextTick(() => socket.uncork());
 }

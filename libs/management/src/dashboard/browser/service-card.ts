@@ -28,9 +28,9 @@ interface PodRow extends InstanceView {
 export function serviceCard(service: ShownService, history: TrafficHistory): View {
   const { serviceId, backend, stale, absence, instances, omitted } = service;
   const rows = podRows(service, history);
-  const active = instances.filter(({ state }) => state === 'active').length;
+  const healthy = instances.filter(({ state }) => state === 'healthy').length;
   const aside = [
-    h('span.muted', {}, `${active} of ${instances.length} active`, backend && ` · ${backend}`),
+    h('span.muted', {}, `${healthy} of ${instances.length} healthy`, backend && ` · ${backend}`),
     stale && badge('warn', 'stale'),
   ];
   return card(
@@ -98,6 +98,6 @@ function latencyCell({ latencyMs, isSlow }: PodRow): View {
 }
 
 function toneOfState(state: InstanceView['state']): Tone {
-  if (state === 'active') return 'good';
-  return state === 'ejected' ? 'bad' : 'warn';
+  if (state === 'healthy') return 'good';
+  return state === 'ejected' || state === 'stalled' || state === 'failing' ? 'bad' : 'warn';
 }

@@ -1,28 +1,33 @@
 import type { Duplex } from 'node:stream';
 import type { Client, Dispatcher } from 'undici';
+import type { Attempt } from '../balancing/attempt.js';
 import type { Receiver, ResponseHeaders } from './contract.js';
 import type { PodConnections } from './pod-connections.js';
 
 type Controller = Dispatcher.DispatchController;
 
-export type AttemptListener = Required<Pick<Receiver, 'onHeaders' | 'onData' | 'onComplete' | 'onUpgrade'>> & {
+/** Only the attempt whose headers were taken gets further than those, so the rest need not say which it is. */
+export interface ExchangeListener extends Pick<Receiver, 'onData' | 'onComplete'> {
   /** The request is about to be written. */
-  onSending(): void;
+  onSending(attempt: Attempt): void;
   onResponseStarted(): void;
-  onAttemptError(error: Error): void;
-};
+  onHeaders(attempt: Attempt, ...head: Parameters<Receiver['onHeaders']>): boolean;
+  onUpgrade(attempt: Attempt, status: number, headers: Buffer[], socket: Duplex): void;
+  onAttemptError(attempt: Attempt, error: Error): void;
+}
 
-/** One request on one connection. Once abandoned it tells its call nothing more, whatever undici still reports. */
-export class Attempt implements Dispatcher.DispatchHandler {
-  /** Whether any of the request may have left this process. */
-  sent = false;
-  #listener: AttemptListener | undefined;
+/** An attempt's request on one connection. Once abandoned it tells its call nothing more, whatever undici still reports. */
+export class Exchange implements Dispatcher.DispatchHandler {
+  #listener: ExchangeListener | undefined;
   #client: Client | undefined;
+  readonly #attempt: Attempt;
   readonly #connections: PodConnections;
 
-  constructor(listener: AttemptListener, connections: PodConnections) {
+  constructor(listener: ExchangeListener, attempt: Attempt, connections: PodConnections) {
     this.#listener = listener;
+    this.#attempt = attempt;
     this.#connections = connections;
+    attempt.wire = this;
   }
 
   start(options: Dispatcher.DispatchOptions, fresh: boolean): void {
@@ -32,6 +37,7 @@ export class Attempt implements Dispatcher.DispatchHandler {
 
   abandon(): void {
     this.#listener = undefined;
+    if (!this.#client) return;
     // Not from within undici's parser. And if the rest of the answer is in the same packet, the connection is kept.
     queueMicrotask(() => {
       this.#client?.destroy(() => {});
@@ -40,9 +46,8 @@ export class Attempt implements Dispatcher.DispatchHandler {
   }
 
   onRequestStart(controller: Controller): void {
-    if (!this.#listener) return controller.abort(new Error('The attempt was abandoned.'));
-    this.sent = true;
-    this.#listener.onSending();
+    if (this.#listener) this.#listener.onSending(this.#attempt);
+    else controller.abort(new Error('The attempt was abandoned.'));
   }
 
   onResponseStarted(): void {
@@ -51,7 +56,7 @@ export class Attempt implements Dispatcher.DispatchHandler {
 
   onResponseStart(controller: Controller, status: number, headers: ResponseHeaders, statusText = ''): void {
     const raw = controller.rawHeaders as Buffer[];
-    if (this.#listener?.onHeaders(status, raw, () => controller.resume(), statusText, headers) === false)
+    if (this.#listener?.onHeaders(this.#attempt, status, raw, () => controller.resume(), statusText, headers) === false)
       controller.pause();
   }
 
@@ -66,12 +71,12 @@ export class Attempt implements Dispatcher.DispatchHandler {
 
   onRequestUpgrade(controller: Controller, status: number, _headers: ResponseHeaders, socket: Duplex): void {
     this.#giveBack();
-    if (this.#listener) this.#listener.onUpgrade(status, controller.rawHeaders as Buffer[], socket);
+    if (this.#listener) this.#listener.onUpgrade(this.#attempt, status, controller.rawHeaders as Buffer[], socket);
     else socket.destroy();
   }
 
   onResponseError(_controller: Controller | undefined, error: Error): void {
-    this.#listener?.onAttemptError(error);
+    this.#listener?.onAttemptError(this.#attempt, error);
   }
 
   #giveBack(): void {

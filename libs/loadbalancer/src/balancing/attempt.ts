@@ -1,0 +1,77 @@
+import type { BalancedService } from './balanced-service.js';
+import type { Endpoint } from './endpoint.js';
+import { isFailure, isServed, type Outcome } from './outcome.js';
+import type { Allowance } from './retry-budget.js';
+
+/** A `retry` follows a failure. A `backup` runs beside an attempt that may still succeed. */
+export type AttemptReason = 'first' | 'retry' | 'backup';
+
+/** One try of a call at one pod. It enters what becomes of it into that pod's record. */
+export class Attempt {
+  /** From when any of the request may have left this process. */
+  sentAt: number | undefined = undefined;
+  /** Set when it has ended. */
+  outcome: Outcome | undefined = undefined;
+  /** Of an HTTP answer. */
+  status: number | undefined = undefined;
+  /** What else happened, for an error's list of attempts. */
+  note: string | undefined = undefined;
+  /** The protocol's side of it, which is told when it has ended. */
+  wire: { abandon(): void } | undefined = undefined;
+  readonly #isProbe: boolean;
+  #verdict: Outcome | undefined;
+
+  constructor(
+    private readonly service: BalancedService,
+    readonly endpoint: Endpoint,
+    readonly startedAt: number,
+    readonly reason: AttemptReason = 'first',
+    readonly previous?: Attempt,
+    /** What paid for it, and wants to know whether it helped. */
+    private readonly allowance?: Allowance,
+  ) {
+    endpoint.attempts++;
+    endpoint.inFlight++;
+    endpoint.waiting++;
+    this.#isProbe = service.ejections.beginProbe(endpoint);
+  }
+
+  /** The pod has begun to answer, whatever it says. */
+  heard(now: number): void {
+    this.service.stalls.noteAnswer(this.endpoint, now);
+  }
+
+  /** Ends the wait. An answer that streams on keeps the attempt in flight until `end`. */
+  judge(outcome: Outcome, now: number): void {
+    if (this.#verdict) return;
+    this.#verdict = outcome;
+    const { endpoint, service } = this;
+    endpoint.endWait();
+    this.allowance?.noteResult(isServed(outcome));
+    if (isServed(outcome)) service.stalls.noteServed(this.startedAt);
+    if (outcome === 'success') {
+      const elapsedMs = now - (this.sentAt ?? this.startedAt);
+      endpoint.observeLatency(elapsedMs);
+      service.stalls.observeLatency(elapsedMs);
+    }
+    if (this.#isProbe) service.ejections.endProbe(endpoint, outcome, now);
+    this.#record(outcome, now);
+  }
+
+  end(outcome: Outcome, now: number): void {
+    if (this.outcome) return;
+    this.outcome = outcome;
+    this.endpoint.inFlight--;
+    if (!this.#verdict) this.judge(outcome, now);
+    else if (isFailure(outcome) && !isFailure(this.#verdict)) this.#record(outcome, now);
+  }
+
+  #record(outcome: Outcome, now: number): void {
+    const { endpoint, service } = this;
+    if (outcome === 'cancelled') return;
+    if (isFailure(outcome)) endpoint.failures++;
+    if (outcome === 'timeout' && !service.stalls.pointsAtPod(this)) return;
+    endpoint.note(outcome);
+    if (isFailure(outcome)) service.ejections.noteFailure(endpoint, outcome, now);
+  }
+}

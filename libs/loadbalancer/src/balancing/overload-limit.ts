@@ -1,0 +1,89 @@
+/** Timeouts in a row that show an overload, if no later call was answered sooner. */
+const TIMEOUTS_IN_A_ROW = 8;
+const MIN_LIMIT = 2;
+/** One refused call in this many is let through all the same, and at least one in this time, to notice a recovery. */
+const SCOUT_EVERY = 40;
+const MIN_SCOUT_GAP_MS = 500;
+const MIN_CALM_MS = 1000;
+const CREEP = 0.02;
+
+/**
+ * Limits the calls that wait for a service, but only once they are running out of time. A server works through its queue
+ * whether or not the callers are still there, so when the wait passes their limit, all its work is wasted until they send
+ * less. A broken route or a frozen pod does not look like that: beside those, later calls are answered.
+ */
+export class OverloadLimit {
+  #limit = Infinity;
+  #timeouts = 0;
+  /** When the youngest call that was answered began. */
+  #answeredFrom = -Infinity;
+  #lastCallAt = -Infinity;
+  #limitedAt = 0;
+  #troubledAt = 0;
+  #scoutedAt = 0;
+  #refusals = 0;
+  /** How long the calls that ran out of time had waited, and the limit that they were given. An abort may come sooner. */
+  #patienceMs = 0;
+  #timeLimitMs = 0;
+  #fastestMs = Infinity;
+
+  constructor(private readonly onChange: (isOn: boolean) => void) {}
+
+  get isOn(): boolean {
+    return this.#limit < Infinity;
+  }
+
+  admits(waiting: number, timeLimitMs: number, now: number): boolean {
+    this.#lastCallAt = now;
+    if (!this.isOn) return true;
+    if (now - this.#troubledAt > Math.max(this.#patienceMs, MIN_CALM_MS)) this.lift();
+    // A call that can wait much longer than those which failed may well succeed.
+    if (waiting < this.#limit || timeLimitMs > 2 * this.#timeLimitMs) return true;
+    this.#troubledAt = now;
+    const scoutGapMs = Math.max(this.#patienceMs / 10, MIN_SCOUT_GAP_MS);
+    if (++this.#refusals < SCOUT_EVERY && now - this.#scoutedAt < scoutGapMs) return false;
+    this.#refusals = 0;
+    this.#scoutedAt = now;
+    return true;
+  }
+
+  /** `waiting` is how many calls waited when this one began, itself included. */
+  noteAnswer(startedAt: number, waiting: number, now: number): void {
+    this.#timeouts = 0;
+    if (startedAt > this.#answeredFrom) this.#answeredFrom = startedAt;
+    if (!this.isOn || startedAt < this.#limitedAt) return;
+    const elapsedMs = now - startedAt;
+    this.#fastestMs = Math.min(this.#fastestMs, elapsedMs);
+    // By Little's law, the number of waiting calls at which the queue would use half of the time that there is to spare.
+    const affordable = (waiting * (this.#fastestMs + this.#patienceMs)) / 2 / elapsedMs;
+    this.#limit = Math.max(
+      this.#limit,
+      Math.min(affordable, 2 * waiting + 2),
+      Math.min(this.#limit, waiting + 1) + CREEP,
+    );
+  }
+
+  noteTimeout(startedAt: number, waiting: number, timeLimitMs: number, now: number): void {
+    const waitedMs = now - startedAt;
+    if (startedAt <= this.#answeredFrom) return;
+    if (this.isOn) {
+      this.#limit = Math.max(MIN_LIMIT, Math.min(this.#limit, waiting / 2));
+      return;
+    }
+    // A burst that has timed out leaves nothing to limit.
+    if (++this.#timeouts < TIMEOUTS_IN_A_ROW || this.#lastCallAt < now - waitedMs / 2) return;
+    this.#limit = MIN_LIMIT;
+    this.#limitedAt = this.#troubledAt = this.#scoutedAt = now;
+    this.#patienceMs = waitedMs;
+    this.#timeLimitMs = timeLimitMs;
+    this.#fastestMs = Infinity;
+    this.onChange(true);
+  }
+
+  lift(): void {
+    if (!this.isOn) return;
+    this.#limit = Infinity;
+    this.#timeouts = 0;
+    this.onChange(false);
+  }
+}
