@@ -53,6 +53,20 @@ export class KubernetesClient {
         });
       },
     });
+    const authenticate = config.applySecurityAuthentication.bind(config);
+    config.applySecurityAuthentication = async (request) => {
+      await authenticate(request);
+      // The typed APIs join a list with commas, which would turn two impersonated groups into one unknown one.
+      for (const [name, values] of Object.entries((await api.credentials()).headers)) {
+        if (Array.isArray(values)) values.forEach((value, i) => request.setHeaderParam(spelling(name, i), value));
+      }
+    };
     return config;
   }
+}
+
+/** The library keeps one value for each spelling of a header's name. The bits of `variant` choose the capitals. */
+function spelling(name: string, variant: number): string {
+  let bit = 0;
+  return name.replace(/[a-z]/g, (letter) => (Math.floor(variant / 2 ** bit++) % 2 ? letter.toUpperCase() : letter));
 }

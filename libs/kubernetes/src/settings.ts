@@ -16,6 +16,7 @@ const serverUrl = v.pipe(
 );
 
 const BY_KUBECONFIG = 'use a kubeconfig for this.';
+const BY_VARIABLES = 'set HTTPS_PROXY and NO_PROXY, or proxy-url in a kubeconfig.';
 const ALWAYS_RECONNECTS = 'watches always reconnect, with a back-off.';
 
 export const kubernetesSettings = defineSettings(
@@ -69,11 +70,11 @@ export const kubernetesSettings = defineSettings(
       'client.client-key-passphrase': 'give the key unencrypted.',
       'client.username': BY_KUBECONFIG,
       'client.password': BY_KUBECONFIG,
-      'client.http-proxy': BY_KUBECONFIG,
-      'client.https-proxy': BY_KUBECONFIG,
-      'client.proxy-username': BY_KUBECONFIG,
-      'client.proxy-password': BY_KUBECONFIG,
-      'client.no-proxy': BY_KUBECONFIG,
+      'client.http-proxy': BY_VARIABLES,
+      'client.https-proxy': BY_VARIABLES,
+      'client.proxy-username': BY_VARIABLES,
+      'client.proxy-password': BY_VARIABLES,
+      'client.no-proxy': BY_VARIABLES,
       'client.watch-reconnect-interval': ALWAYS_RECONNECTS,
       'client.watch-reconnect-limit': ALWAYS_RECONNECTS,
       'client.logging-interval': 'a failure is logged once a minute.',

@@ -6,6 +6,7 @@ import type { ClientSettings } from '../settings.js';
 import type { Connection, Credentials } from './connection.js';
 import { kubeconfigConnection } from './kubeconfig.js';
 import { proxyAgent } from './proxy-agent.js';
+import { proxyFromVariables } from './proxy-variables.js';
 import type { ServiceAccount } from './service-account.js';
 
 const API_SERVICE_NAME = /^kubernetes(\.default(\.svc(\.cluster\.local)?)?)?$/;
@@ -16,7 +17,7 @@ export async function chooseConnection(
   boot: BootEnvironment,
   account: ServiceAccount,
 ): Promise<Connection> {
-  const base = await baseConnection(client, boot, account);
+  const base = withProxy(await baseConnection(client, boot, account), boot);
   // A mistyped file name should stop the boot, not the first request.
   namedTls(client);
   return {
@@ -43,11 +44,7 @@ async function baseConnection(
   boot: BootEnvironment,
   account: ServiceAccount,
 ): Promise<Connection> {
-  const podUrl = boot.inPod
-    ? new URL(
-        `https://${hostAndPort(boot.variable('KUBERNETES_SERVICE_HOST') ?? '', boot.variable('KUBERNETES_SERVICE_PORT') ?? '')}`,
-      )
-    : undefined;
+  const podUrl = podUrlOf(boot);
   const needsLogin = !client.oauthToken && !client.clientCertFile && !client.clientCertData;
   const asPod = (url: URL): Connection => ({
     url,
@@ -59,9 +56,7 @@ async function baseConnection(
   if (client.masterUrl) {
     const url = new URL(client.masterUrl);
     // The pod's token goes to the pod's own API server, and to no other address.
-    const isOwn =
-      podUrl && url.protocol === 'https:' && (url.host === podUrl.host || API_SERVICE_NAME.test(url.hostname));
-    if (isOwn) return asPod(url);
+    if (isOwnServer(url, boot)) return asPod(url);
     return {
       url,
       origin: 'the client settings',
@@ -72,6 +67,24 @@ async function baseConnection(
   const kubeconfig = client.kubeconfig || boot.variable('KUBECONFIG');
   if (podUrl && !kubeconfig && !client.context) return asPod(podUrl);
   return kubeconfigConnection(kubeconfig ?? join(homedir(), '.kube', 'config'), client.context, needsLogin);
+}
+
+function podUrlOf(boot: BootEnvironment): URL | undefined {
+  const [host = '', port = ''] = ['HOST', 'PORT'].map((part) => boot.variable(`KUBERNETES_SERVICE_${part}`));
+  return boot.inPod ? new URL(`https://${hostAndPort(host, port)}`) : undefined;
+}
+
+function isOwnServer(url: URL, boot: BootEnvironment): boolean {
+  if (!boot.inPod || url.protocol !== 'https:') return false;
+  return url.host === podUrlOf(boot)?.host || API_SERVICE_NAME.test(url.hostname);
+}
+
+/** A pod's HTTPS_PROXY is for the way out, and its NO_PROXY often lacks the cluster IP of its own API server. */
+function withProxy(connection: Connection, boot: BootEnvironment): Connection {
+  if (connection.proxyUrl || isOwnServer(connection.url, boot)) return connection;
+  const proxy = proxyFromVariables(connection.url, (name) => boot.variable(name));
+  if (!proxy) return connection;
+  return { ...connection, proxyUrl: proxy.url, origin: `${connection.origin} and the proxy in ${proxy.variable}` };
 }
 
 function namedTls(client: ClientSettings): Credentials['tls'] {

@@ -79,7 +79,7 @@ export class CredentialCache {
 
 /** Node's own complaint about a header would quote it. */
 function checked(credentials: Credentials): Credentials {
-  if (Object.values(credentials.headers).every((value) => HEADER_VALUE.test(value))) return credentials;
+  if (HEADER_VALUE.test(String(credentials.headers.authorization ?? ''))) return credentials;
   throw new NestCloudError(
     'KUBERNETES_CREDENTIALS',
     'The token has a line break or another character that no token has. Copy it again.',

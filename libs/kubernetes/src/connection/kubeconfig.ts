@@ -6,8 +6,12 @@ import { NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
 import type { Connection, Credentials } from './connection.js';
 import { libraryConfig } from './library-config.js';
 import { type ExecConfig, LoginPlugin, noCredentials } from './login-plugin.js';
+import { isProxyUrl } from './proxy-variables.js';
+import { impersonationHeaders, type WrittenUser, writtenUser } from './written-user.js';
 
-const PROXY_SCHEME = /^(https?|socks5h?):\/\//;
+interface WholeUser extends User {
+  readonly impersonation: Credentials['headers'];
+}
 
 /** The connection of a kubeconfig's context. Only here and for the typed APIs is the 75 MB client library loaded. */
 export async function kubeconfigConnection(
@@ -44,8 +48,12 @@ async function load(paths: string, context: string | undefined): Promise<KubeCon
     const part = new KubeConfig();
     try {
       part.loadFromFile(file, { onInvalidEntry: 'filter' });
-      const written = loadYaml<WrittenUsers>(readFileSync(file, 'utf8'));
-      part.users = part.users.map((user) => withTokenFile(withPluginPath(user, dirname(file)), written, dirname(file)));
+      const parsed = loadYaml<unknown>(readFileSync(file, 'utf8'));
+      part.users = part.users.map((user): WholeUser => {
+        const written = writtenUser(parsed, user.name);
+        const found = withTokenFile(withPluginPath(user, dirname(file)), written, dirname(file));
+        return { ...found, impersonateUser: undefined, impersonation: impersonationHeaders(written) };
+      });
     } catch (error) {
       // The parser's message quotes lines of the file, which may hold a token.
       throw badKubeconfig(
@@ -63,7 +71,7 @@ async function load(paths: string, context: string | undefined): Promise<KubeCon
   });
   const { server = '', proxyUrl } = config.getCurrentCluster() ?? {};
   // Not quoted, since it may hold a password.
-  if (proxyUrl && !PROXY_SCHEME.test(URL.canParse(proxyUrl) ? proxyUrl : '')) {
+  if (proxyUrl && !isProxyUrl(proxyUrl)) {
     throw badKubeconfig(`the proxy-url in ${paths} is no http, https or socks5 URL`);
   }
   if (URL.canParse(server)) return config;
@@ -73,13 +81,8 @@ async function load(paths: string, context: string | undefined): Promise<KubeCon
   );
 }
 
-interface WrittenUsers {
-  readonly users?: readonly { readonly name?: string; readonly user?: { readonly tokenFile?: string } | null }[];
-}
-
 /** The library skips kubectl's `tokenFile`, but follows such a file for an auth provider. */
-function withTokenFile(user: User, { users }: WrittenUsers, folder: string): User {
-  const file = users?.find(({ name }) => name === user.name)?.user?.tokenFile;
+function withTokenFile(user: User, { tokenFile: file }: WrittenUser, folder: string): User {
   if (!file) return user;
   return {
     ...user,
@@ -110,7 +113,8 @@ async function credentialsOf(config: KubeConfig): Promise<Credentials> {
     Object.entries(options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), String(value).trim()]),
   );
   if (auth) headers.authorization ??= `Basic ${Buffer.from(auth).toString('base64')}`;
-  return { headers, tls: { ca, cert, key, servername, rejectUnauthorized } };
+  const { impersonation } = (config.getCurrentUser() ?? {}) as Partial<WholeUser>;
+  return { headers: { ...headers, ...impersonation }, tls: { ca, cert, key, servername, rejectUnauthorized } };
 }
 
 /** For a plugin with `provideClusterInfo`. */

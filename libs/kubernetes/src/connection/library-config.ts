@@ -1,4 +1,6 @@
+import type { Agent } from 'node:https';
 import type { Cluster, KubeConfig, User } from '@kubernetes/client-node';
+import { TRUST_AS_KUBECTL } from './connection.js';
 
 const NAME = 'nest-cloud-kubernetes';
 
@@ -18,5 +20,15 @@ export async function libraryConfig(
     contexts: [{ name: NAME, cluster: NAME, user: NAME, namespace }],
     currentContext: NAME,
   });
+  return trustingAsKubectl(config);
+}
+
+/** The library makes an agent for each request, and gives it only the TLS options that it knows. */
+function trustingAsKubectl(config: KubeConfig): KubeConfig {
+  const complete = (agent: unknown): void => void Object.assign((agent as Agent).options, TRUST_AS_KUBECTL);
+  const toOptions = config.applyToHTTPSOptions.bind(config);
+  const toRequest = config.applySecurityAuthentication.bind(config);
+  config.applyToHTTPSOptions = (options) => toOptions(options).then(() => complete(options.agent));
+  config.applySecurityAuthentication = (request) => toRequest(request).then(() => complete(request.getAgent()));
   return config;
 }

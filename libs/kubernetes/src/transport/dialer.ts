@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect as connectTcp, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
-import type { Credentials } from '../connection/connection.js';
+import { type Credentials, TRUST_AS_KUBECTL } from '../connection/connection.js';
 
 // Each watch backs off by itself, but hundreds of them together would still dial many times a second.
 const REST_AFTER_FAILURE_MS = 500;
@@ -24,7 +24,7 @@ export class Dialer {
     const port = Number(this.url.port) || (secure ? 443 : 80);
     const servername = tls.servername ?? (isIP(host) ? undefined : host);
     const socket = secure
-      ? connectTls({ ...tls, host, port, servername, ALPNProtocols: protocols })
+      ? connectTls({ ...tls, ...TRUST_AS_KUBECTL, host, port, servername, ALPNProtocols: protocols })
       : connectTcp({ host, port });
     this.#sockets.add(socket.unref().setNoDelay());
     // Whoever uses the socket hears of its errors by its own means; this only keeps one from being unhandled.

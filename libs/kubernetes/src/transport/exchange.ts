@@ -5,7 +5,7 @@ import type { Credentials } from '../connection/connection.js';
 export interface Request {
   readonly method: string;
   readonly path: string;
-  readonly headers: Readonly<Record<string, string>>;
+  readonly headers: Credentials['headers'];
   readonly body: string | undefined;
   readonly credentials: Credentials;
   /** Ends the request at any stage, its response's body too. */
@@ -16,6 +16,13 @@ export interface Response {
   readonly status: number;
   readonly headers: IncomingHttpHeaders;
   readonly body: Readable;
+}
+
+/** The request met a connection that the server was closing, and can be sent again on another. */
+export class TurnedAway extends Error {
+  constructor(cause?: unknown) {
+    super('the server turned the request away', { cause });
+  }
 }
 
 /** Waits for a promise that others share, and which therefore cannot be aborted itself. */

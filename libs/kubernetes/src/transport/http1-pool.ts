@@ -3,7 +3,7 @@ import { request as httpsRequest } from 'node:https';
 import type { Socket } from 'node:net';
 import type { Credentials } from '../connection/connection.js';
 import type { Dialer } from './dialer.js';
-import type { Request, Response } from './exchange.js';
+import { type Request, type Response, TurnedAway } from './exchange.js';
 
 /** For plain http, proxies, and servers without HTTP/2. Each watch takes a socket of its own. */
 export class Http1Pool {
@@ -27,12 +27,17 @@ export class Http1Pool {
   send({ method, path, headers, body, credentials: { tls, proxy }, signal }: Request): Promise<Response> {
     return new Promise((resolve, reject) => {
       const options = { method, path, headers, signal, tls, agent: proxy?.agent ?? this.#agent };
-      (this.url.protocol === 'https:' ? httpsRequest : httpRequest)(this.url.origin, options)
+      const request = (this.url.protocol === 'https:' ? httpsRequest : httpRequest)(this.url.origin, options);
+      request
         .on('socket', (socket) => socket.unref())
         .on('response', (message) =>
           resolve({ status: message.statusCode ?? 0, headers: message.headers, body: message }),
         )
-        .on('error', reject)
+        .on('error', (error: NodeJS.ErrnoException) => {
+          // The server closed the idle socket as we wrote to it. A write may have been applied all the same.
+          const crossed = method === 'GET' && request.reusedSocket && error.code === 'ECONNRESET';
+          reject(crossed ? new TurnedAway(error) : error);
+        })
         .end(body);
     });
   }

@@ -1,6 +1,6 @@
-import { type ClientHttp2Session, connect } from 'node:http2';
+import { type ClientHttp2Session, connect, constants } from 'node:http2';
 import type { Socket } from 'node:net';
-import type { Request, Response } from './exchange.js';
+import { type Request, type Response, TurnedAway } from './exchange.js';
 
 // A connection that is quiet for one check gets a PING, and is dead if it stays quiet for two more. Checks are
 // counted instead of time, so that a blocked event loop is not taken for a dead connection.
@@ -55,12 +55,16 @@ export class Http2Connection {
       );
       this.#streams++;
       this.#idleChecks = 0;
+      // After a GOAWAY, the streams that the server had not taken up yet end with this code.
+      const fail = (error: Error): void =>
+        reject(stream.rstCode === constants.NGHTTP2_REFUSED_STREAM ? new TurnedAway(error) : error);
       stream
-        .on('error', reject)
+        .on('error', fail)
+        .once('frameError', () => reject(new TurnedAway()))
         .once('response', (head) => resolve({ status: head[':status'] ?? 0, headers: head, body: stream }));
       stream.once('close', () => {
         this.#streams--;
-        reject(new Error('the connection closed'));
+        fail(new Error('the connection closed'));
       });
       if (body !== undefined) stream.end(body);
     });
@@ -71,7 +75,16 @@ export class Http2Connection {
     this.#bytesRead = this.#socket.bytesRead;
     if (this.#quietChecks >= QUIET_CHECKS_UNTIL_DEAD) this.#end(new Error('the connection went silent'));
     else if (this.#streams === 0 && ++this.#idleChecks >= IDLE_CHECKS_UNTIL_CLOSED) this.#end();
-    else if (this.#quietChecks === 1 && !this.#session.destroyed) this.#session.ping(() => {});
+    else if (this.#quietChecks === 1 && !this.#session.destroyed) this.#probe();
+  }
+
+  /**
+   * After a GOAWAY the server goes on serving the open watches, but Node sends no more PINGs. An empty SETTINGS frame
+   * must be answered too. Moving the watches instead would draw the next GOAWAY, since each request may.
+   */
+  #probe(): void {
+    if (this.#session.closed) this.#session.settings({});
+    else this.#session.ping(() => {});
   }
 
   #end(error?: Error): void {

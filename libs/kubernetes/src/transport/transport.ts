@@ -1,9 +1,12 @@
 import type { TLSSocket } from 'node:tls';
 import type { Credentials } from '../connection/connection.js';
 import { Dialer } from './dialer.js';
-import { orAbort, type Request, type Response } from './exchange.js';
+import { orAbort, type Request, type Response, TurnedAway } from './exchange.js';
 import { Http1Pool } from './http1-pool.js';
 import { Http2Connection } from './http2-connection.js';
+
+// In a burst, one request can cross several GOAWAYs. A server that refuses everything must not be asked for ever.
+const MAX_SENDS = 10;
 
 /** Sends over HTTP/2 where the server speaks it, filling one connection before it opens another. */
 export class Transport {
@@ -24,6 +27,24 @@ export class Transport {
   }
 
   async send(request: Request): Promise<Response> {
+    for (let sends = 1; ; sends++) {
+      try {
+        return await this.#sendOnce(request);
+      } catch (error) {
+        if (!(error instanceof TurnedAway) || sends === MAX_SENDS) throw error;
+      }
+    }
+  }
+
+  noteSilence(): void {
+    this.#http1.dropIdleSockets();
+  }
+
+  close(): void {
+    this.#dialer.close();
+  }
+
+  async #sendOnce(request: Request): Promise<Response> {
     const { tls, proxy } = request.credentials;
     if (proxy) this.multiplexed = false;
     while (this.multiplexed) {
@@ -37,14 +58,6 @@ export class Transport {
       await orAbort(this.#opening, request.signal);
     }
     return this.#http1.send(request);
-  }
-
-  noteSilence(): void {
-    this.#http1.dropIdleSockets();
-  }
-
-  close(): void {
-    this.#dialer.close();
   }
 
   async #open(tls: Credentials['tls']): Promise<void> {

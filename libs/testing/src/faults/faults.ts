@@ -62,6 +62,11 @@ export class Faults {
     for (const relay of this.listener.relays) relay.silence();
   }
 
+  /** As `--goaway-chance`: the open HTTP/2 connections take no new request, and their watches go on. */
+  goAway(): void {
+    for (const session of this.listener.sessions) session.close();
+  }
+
   /** As a stopped process: connections are accepted, and nothing is read or sent until `thaw()`. */
   freeze(): void {
     this.listener.setFrozen(true);

@@ -14,15 +14,19 @@ const OID = { ecdsaWithSha256: '2a8648ce3d040302', commonName: '550403', constra
 
 /**
  * A new certificate for these host names and addresses, good for 30 days. It is its own authority, so a client
- * trusts it by taking `cert` as its CA. Node can read certificates but not write them, hence the DER here (RFC 5280).
+ * trusts it by taking `cert` as its CA.
  */
 export function selfSignedCertificate(hosts: readonly string[]): Certificate {
+  return issueCertificate(hosts, undefined);
+}
+
+/** `issuer` must come from here too. Node can read certificates but not write them, hence the DER (RFC 5280). */
+export function issueCertificate(hosts: readonly string[], issuer: Certificate | undefined): Certificate {
   const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const serial = Buffer.concat([Buffer.of(1), randomBytes(8)]);
   const algorithm = sequence(oid(OID.ecdsaWithSha256));
   // Unique, since TLS libraries look an authority up by its name.
-  const commonName = der(TAG.utf8, Buffer.from(`test-${serial.toString('hex')}`));
-  const name = sequence(der(TAG.set, sequence(oid(OID.commonName), commonName)));
+  const name = nameOf(`test-${serial.toString('hex')}`);
   const extensions = sequence(
     extension(OID.constraints, sequence(der(TAG.boolean, Buffer.of(0xff)))),
     extension(OID.altNames, sequence(...hosts.map(altName))),
@@ -31,13 +35,13 @@ export function selfSignedCertificate(hosts: readonly string[]): Certificate {
     der(FIELD.version, der(TAG.integer, Buffer.of(2))),
     der(TAG.integer, serial),
     algorithm,
-    name,
+    issuer ? nameOf(new X509Certificate(issuer.cert).subject.replace('CN=', '')) : name,
     sequence(time(-DAY_MS), time(30 * DAY_MS)),
     name,
     publicKey.export({ type: 'spki', format: 'der' }),
     der(FIELD.extensions, extensions),
   );
-  const signature = der(TAG.bits, Buffer.of(0), sign('sha256', signed, privateKey));
+  const signature = der(TAG.bits, Buffer.of(0), sign('sha256', signed, issuer?.key ?? privateKey));
   return {
     cert: new X509Certificate(sequence(signed, algorithm, signature)).toString(),
     key: privateKey.export({ type: 'pkcs8', format: 'pem' }).toString(),
@@ -58,6 +62,10 @@ function sequence(...parts: Buffer[]): Buffer {
 
 function oid(hex: string): Buffer {
   return der(TAG.oid, Buffer.from(hex, 'hex'));
+}
+
+function nameOf(commonName: string): Buffer {
+  return sequence(der(TAG.set, sequence(oid(OID.commonName), der(TAG.utf8, Buffer.from(commonName)))));
 }
 
 function extension(id: string, value: Buffer): Buffer {

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { createSecureServer } from 'node:http2';
+import { createSecureServer, type Http2Session } from 'node:http2';
 import { createServer as createHttpsServer } from 'node:https';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import type { Certificate } from './certificate.js';
@@ -20,6 +20,7 @@ const MAX_STREAMS = 100;
 /** The sockets: a TCP listener that clients dial, which relays to an HTTP server on a port of its own. */
 export class Listener {
   readonly relays = new Set<Relay>();
+  readonly sessions = new Set<Http2Session>();
   port: number;
   readonly #host: string;
   readonly #front = createServer({ noDelay: true }, (client) => this.#accept(client));
@@ -33,6 +34,9 @@ export class Listener {
       const { remotePort } = request.socket;
       const reset = (): void => [...this.relays].find((relay) => relay.innerPort === remotePort)?.reset();
       void handle(new Exchange(request, response, reset));
+    });
+    this.#http.on('session', (session: Http2Session) => {
+      this.sessions.add(session.once('close', () => this.sessions.delete(session)));
     });
   }
 

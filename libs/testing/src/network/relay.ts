@@ -11,6 +11,8 @@ export class Relay {
     this.#server = connect({ ...server, noDelay: true });
     client.on('error', () => this.reset()).on('close', () => this.#server.destroy());
     this.#server.on('error', () => this.#dead || this.reset());
+    // A client's last bytes, such as its own GOAWAY, would otherwise lie unread in front of its leaving.
+    this.#server.on('close', () => client.unpipe(this.#server).resume());
   }
 
   /** The port from which the HTTP server sees this client come. */
