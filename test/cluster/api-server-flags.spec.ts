@@ -20,15 +20,18 @@ async function startApiServer(...flags: string[]) {
   const port = await freePort();
   const args = `--etcd-servers=http://127.0.0.1:2379 --etcd-prefix=/own-${Date.now()} --endpoint-reconciler-type=none
     --bind-address=127.0.0.1 --secure-port=${port} --tls-cert-file=${cert} --tls-private-key-file=${key}
-    --token-auth-file=${tokens} --service-account-key-file=${key} --service-account-signing-key-file=${key}
+    --token-auth-file=${tokens} --service-account-key-file=${cert} --service-account-signing-key-file=${key}
     --service-account-issuer=https://own --service-cluster-ip-range=10.97.0.0/16`;
-  const child = spawn('kube-apiserver', [...args.split(/\s+/), ...flags], { stdio: 'ignore' });
+  const child = spawn('kube-apiserver', [...args.split(/\s+/), ...flags], { stdio: ['ignore', 'ignore', 'pipe'] });
+  let log = '';
+  child.stderr.on('data', (chunk) => (log = (log + String(chunk)).slice(-2000)));
   const exited = once(child, 'exit');
   afterTest(() => (child.kill('SIGKILL'), exited));
   const env = using(kubeconfig(`https://127.0.0.1:${port}`, intermediate, { token: 'token' }));
   const kubectl = (...words: string[]) => output('kubectl', [`--kubeconfig=${env.KUBECONFIG}`, ...words]);
-  await eventually(() => kubectl('create', 'namespace', 'dev-ns'), 90_000);
-  await eventually(() => kubectl('get', '--raw=/readyz'), 90_000);
+  await eventually(() => child.exitCode ?? kubectl('get', '--raw=/readyz'), 90_000);
+  if (child.exitCode !== null) throw new Error(`kube-apiserver ended: ${log}`);
+  await kubectl('create', 'namespace', 'dev-ns');
   return { env, kubectl };
 }
 

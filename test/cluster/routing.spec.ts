@@ -99,7 +99,7 @@ describeLab('calls among nodes in two zones', () => {
       await sees(servers.length - pods.length);
     };
     await sees(servers.length);
-    return { reached, without, logs };
+    return { reached, without, logs, discovery: app.get(DiscoveryClient) };
   }
 
   test('a plain Service spreads over both zones', async () => {
@@ -151,6 +151,30 @@ describeLab('calls among nodes in two zones', () => {
     expect(await reached()).toEqual(['a2']);
   });
 
+  test('internalTrafficPolicy: Local stays on the node, and fails when that has no pod', async () => {
+    const { reached, without } = await callerOn('a1', 'local', { internalTrafficPolicy: 'Local' });
+    expect(await reached()).toEqual(['a1']);
+    await without('a1');
+    await expect(reached()).rejects.toThrow(/no ready pod on this node/);
+  });
+
+  test('a call finds the TCP port of its protocol', async () => {
+    const ports = [
+      { name: 'http', port: 80, targetPort: 9, protocol: 'UDP' },
+      { name: 'metrics', port: 9090, targetPort: 9 },
+      { name: 'rpc', port: 50_051, targetPort: 7, appProtocol: 'grpc' },
+      { name: 'api', port: 3000, targetPort: 'http', appProtocol: 'http' },
+      { name: 'chat', port: 3001, targetPort: 11, appProtocol: 'kubernetes.io/wss' },
+    ];
+    const { reached, discovery } = await callerOn('a1', 'ports', { ports: ports.slice(0, -1) });
+    expect(await reached()).toEqual(['a1', 'a2', 'b1']);
+    await namespace.apply(service('ports', { selector: { app: 'web' }, ports }));
+    const uriFor = async (scheme: string) =>
+      (await discovery.getState({ serviceId: 'ports', scheme })).instances[0]?.uri;
+    expect(await uriFor('grpc')).toBe(`http://${NODE_IP}:7`);
+    await eventually(async () => expect(await uriFor('https')).toBe(`https://${NODE_IP}:11`));
+  });
+
   test('ClientIP affinity stays with one pod until it leaves, and ends when the Service drops it', async () => {
     const { reached, without } = await callerOn('a1', 'sticky', { sessionAffinity: 'ClientIP' });
     const first = await reached();
@@ -164,6 +188,14 @@ describeLab('calls among nodes in two zones', () => {
 
 describePods('calls through cluster DNS', () => {
   const namespace = useNamespace();
+
+  test('the pods of a headless Service with no ports are listed', async () => {
+    const [pod] = await deployFixture(namespace, { name: 'web', program: 'pod-name' });
+    await namespace.apply(service('peers', { clusterIP: 'None', selector: { app: 'web' } }));
+    const { app } = await boot({ env: (await namespace.admin()).env, imports: [DiscoveryModule.forRoot()] });
+    const listed = () => app.get(DiscoveryClient).getInstances('peers');
+    await eventually(async () => expect(await listed()).toMatchObject([{ host: pod.ip, podName: pod.name }]));
+  });
 
   test('the address mode "service" and an ExternalName both lead to the pod', async () => {
     const host = `web.${namespace.name}.svc.cluster.local`;

@@ -6,7 +6,7 @@ import type { DiscoverySettings } from './settings.js';
 export function discoveryAccess(settings: DiscoverySettings, own: string): Access[] {
   if (!settings.enabled || !settings.backends.includes('kubernetes')) return [];
   const modes = [
-    settings.addressMode ?? settings.addressing.mode,
+    settings.addressMode ?? settings.addressing.mode ?? 'pod',
     ...Object.values(settings.services).flatMap(({ addressMode }) => addressMode ?? []),
   ];
   const wantsPods = modes.includes('pod') && (settings.metadata.addPodLabels || settings.metadata.addPodAnnotations);

@@ -15,6 +15,7 @@ import { DnsBackend } from './backends/dns.js';
 import { FixedBackend } from './backends/fixed.js';
 import { VariablesBackend } from './backends/variables.js';
 import { KubernetesBackend } from './kubernetes/kubernetes-backend.js';
+import { MeshWatch } from './mesh/mesh-watch.js';
 import { Scope } from './scope.js';
 import { addressingSettings, type DiscoveryOptions, type DiscoverySettings, discoverySettings } from './settings.js';
 
@@ -25,6 +26,8 @@ export class ConfiguredBackends extends PlatformBackends {
   readonly #pod: Pod;
   readonly #log: Log;
   readonly #toClose: { close(): void }[] = [];
+  /** Outlives a change of settings, so that what it found is not forgotten. */
+  #mesh: MeshWatch | undefined;
 
   constructor(environment: Environment, options: DiscoveryOptions, cluster: Cluster, pod: Pod, log: Log) {
     super();
@@ -45,6 +48,7 @@ export class ConfiguredBackends extends PlatformBackends {
   }
 
   close(): void {
+    this.#mesh?.close();
     for (const backend of this.#toClose.splice(0)) backend.close();
   }
 
@@ -70,7 +74,9 @@ export class ConfiguredBackends extends PlatformBackends {
     if (!settings.enabled)
       return switchedOff('Kubernetes discovery is switched off. Set nest.cloud.kubernetes.discovery.enabled=true.');
     if (!this.#cluster.enabled) return switchedOff(`Kubernetes is switched off. ${HOW_TO_SWITCH_ON}`);
-    return this.#closing(new KubernetesBackend(this.#cluster, this.#pod, settings, scope, withoutRepeats(this.#log)));
+    if (this.#pod.inside) this.#mesh ??= new MeshWatch();
+    const log = withoutRepeats(this.#log);
+    return this.#closing(new KubernetesBackend(this.#cluster, this.#pod, this.#mesh, settings, scope, log));
   }
 
   #closing<T extends { close(): void }>(backend: T): T {

@@ -87,7 +87,7 @@ export const discoverySettings = defineSettings(
     includeExternalNameServices: setting(v.boolean(), false, 'Gives an ExternalName Service its one instance.'),
     addressMode: optional(
       addressMode,
-      "Each pod's address (the default), the Service's name, or its address from outside the cluster.",
+      "Each pod's address, the Service's name, or its address from outside the cluster. Unset: `pod`, but in a service mesh calls go to the Service.",
     ),
     services: setting(
       v.record(
@@ -141,7 +141,7 @@ export const discoverySettings = defineSettings(
 export const addressingSettings = defineSettings(
   'nest.cloud.kubernetes.loadbalancer',
   v.object({
-    mode: setting(addressMode, 'pod', "Spring's name for `discovery.address-mode`, which wins."),
+    mode: optional(addressMode, "Spring's name for `discovery.address-mode`, which wins."),
     clusterDomain: setting(objectName, 'cluster.local', "The cluster's DNS domain."),
     portName: optional(v.string(), 'In `service` mode, the port to prefer where no primary port is named.'),
   }),

@@ -122,12 +122,16 @@ describe('ports', () => {
     expect(logs).toContainEqual(expect.stringMatching(/^WARN .*first port .*one:1, two:2/));
   });
 
-  test('a headless Service without ports answers on the port that is named', async () => {
+  test('a headless Service without ports has its pods listed, on the port that a URL would mean', async () => {
     const api = await startApi();
     api.addService('a', { ports: {}, spec: { clusterIP: 'None' } });
     api.apply({ ...slice('a', 's', ['10.0.0.1']), ports: null });
     const { uris, discovery } = await discover(api);
     expect(await uris({ serviceId: 'a', port: 7000 })).toEqual(['http://10.0.0.1:7000']);
-    expect((await discovery.getState('a')).absence?.reason).toBe('no-such-port');
+    expect(await uris('a')).toEqual(['http://10.0.0.1:80']);
+    expect(await uris({ serviceId: 'a', scheme: 'https' })).toEqual(['https://10.0.0.1:443']);
+    expect((await discovery.getState({ serviceId: 'a', scheme: 'grpc' })).absence?.reason).toBe('no-such-port');
+    const byName = await discover(api, { addressMode: 'service' });
+    expect(await byName.uris({ serviceId: 'a', port: 7000 })).toEqual(['http://a.default.svc.cluster.local:7000']);
   });
 });

@@ -42,6 +42,8 @@ export interface ServiceState {
   readonly backend?: string;
   /** Set when the service wants each caller to stay with one instance. */
   readonly affinity?: { readonly timeoutMs: number };
+  /** Set when a request's Host must hold this name in place of the one that was called, since a mesh routes by it. */
+  readonly hostName?: string;
   /** Where this process runs, as far as the backend can tell. */
   readonly caller?: { readonly zone?: string; readonly nodeName?: string };
 }

@@ -6,7 +6,7 @@ import {
   type ServiceState,
 } from 'nest-cloud-kubernetes/core/internal';
 import { type Observable, of } from 'rxjs';
-import { choosePort, isSecure, noSuchPort, type Port } from '../ports.js';
+import { choosePort, isSecure, noSuchPort, type Port, transportOf } from '../ports.js';
 import type { DiscoverySettings } from '../settings.js';
 
 const HOST_SUFFIX = '_SERVICE_HOST';
@@ -48,7 +48,11 @@ function portsOf(prefix: string): Port[] {
     .map(([variable, number]) => ({ name: nameOf(variable.slice(stem.length + 1)), number: Number(number) }));
   const number = Number(process.env[stem]);
   const first = named.find((port) => port.number === number) ?? { name: '', number };
-  return [first, ...named.filter((port) => port !== first)].filter((port) => port.number > 0);
+  const transportAt = (at: number): Port['transport'] =>
+    transportOf(['TCP', 'UDP', 'SCTP'].find((protocol) => process.env[`${prefix}_PORT_${at}_${protocol}`]));
+  return [first, ...named.filter((port) => port !== first)]
+    .filter((port) => port.number > 0)
+    .map((port) => ({ ...port, transport: transportAt(port.number) }));
 }
 
 function nameOf(variablePart: string): string {

@@ -23,9 +23,16 @@ export class FrontResolver {
     private readonly ports: PortChooser,
   ) {}
 
-  clusterName(service: ServiceRecord, port: ServicePort): ServiceState {
+  clusterName(service: ServiceRecord, port: Port): ServiceState {
     const host = `${service.name}.${service.namespace}.svc.${this.settings.addressing.clusterDomain}`;
     return found([this.#instance(service, host, port)]);
+  }
+
+  /** For when nobody chose the Service's name, and so nobody has checked the `cluster-domain` that it ends in. */
+  clusterIp(service: ServiceRecord, port: Port): ServiceState {
+    return service.clusterIp
+      ? found([this.#instance(service, service.clusterIp, port)])
+      : this.clusterName(service, port);
   }
 
   outside(service: ServiceRecord, port: ServicePort, reading: Reading): ServiceState {

@@ -12,7 +12,8 @@ import {
   KUBERNETES_BACKEND,
 } from 'nest-cloud-kubernetes/core/internal';
 import type { Cluster, Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
-import { Observable, of } from 'rxjs';
+import { Observable, of, type Subscription } from 'rxjs';
+import type { MeshWatch } from '../mesh/mesh-watch.js';
 import type { Scope } from '../scope.js';
 import type { DiscoverySettings } from '../settings.js';
 import { CallerPlace } from './caller-place.js';
@@ -28,16 +29,29 @@ export class KubernetesBackend implements DiscoveryBackend {
   readonly name = KUBERNETES_BACKEND;
   readonly #context: FollowerContext;
   readonly #due = new Set<ServiceFollower>();
+  readonly #forCalls = new Set<ServiceFollower>();
+  readonly #meshChanges: Subscription | undefined;
   readonly #log: Log;
   #flush: NodeJS.Immediate | undefined;
   #closed = false;
 
-  constructor(cluster: Cluster, pod: Pod, settings: DiscoverySettings, scope: Scope, log: Log) {
+  constructor(
+    cluster: Cluster,
+    pod: Pod,
+    mesh: MeshWatch | undefined,
+    settings: DiscoverySettings,
+    scope: Scope,
+    log: Log,
+  ) {
     const watches = new Watches(cluster, settings, log);
-    const resolver = new ServiceResolver(settings, scope, watches, pod, log);
+    const resolver = new ServiceResolver(settings, scope, watches, pod, mesh, log);
     const caller = new CallerPlace(pod, log);
-    this.#context = { scope, watches, resolver, caller, schedule: (follower) => this.#schedule(follower) };
+    this.#context = { scope, watches, resolver, caller, mesh, schedule: (follower) => this.#schedule(follower) };
     this.#log = log;
+    this.#meshChanges = mesh?.found.subscribe((found) => {
+      if (found) log.log(meshNotice(found, settings));
+      for (const follower of this.#forCalls) follower.changed();
+    });
   }
 
   async getServices(): Promise<readonly string[]> {
@@ -73,7 +87,12 @@ export class KubernetesBackend implements DiscoveryBackend {
     return new Observable((subscriber) => {
       const follower = new ServiceFollower(this.#context, target, query, subscriber);
       this.#schedule(follower);
-      return follower;
+      if (query.scheme === undefined) return follower;
+      this.#forCalls.add(follower);
+      return () => {
+        this.#forCalls.delete(follower);
+        follower.unsubscribe();
+      };
     });
   }
 
@@ -84,11 +103,13 @@ export class KubernetesBackend implements DiscoveryBackend {
   close(): void {
     this.#closed = true;
     clearImmediate(this.#flush);
+    this.#meshChanges?.unsubscribe();
     this.#context.watches.close();
   }
 
   /** Events that arrive together are applied together. */
   #schedule(follower: ServiceFollower): void {
+    if (this.#closed) return;
     this.#due.add(follower);
     this.#flush ??= setImmediate(() => this.#updateSome());
   }
@@ -112,4 +133,12 @@ export class KubernetesBackend implements DiscoveryBackend {
       follower.fail(new NestCloudError('DISCOVERY_FAILED', message, { cause }));
     }
   }
+}
+
+function meshNotice(mesh: string, { addressMode, addressing }: DiscoverySettings): string {
+  const mode = addressMode ?? addressing.mode;
+  const outcome = mode
+    ? `The address mode is set to ${mode}, and stays so.`
+    : "Calls go to each Service's address, and the mesh balances them. To choose otherwise, set nest.cloud.kubernetes.discovery.address-mode.";
+  return `This pod is in a service mesh: it has ${mesh}. ${outcome}`;
 }

@@ -81,17 +81,19 @@ export function sameOrNew(known: ServiceInstance | undefined, instance: ServiceI
 
 /**
  * The ready instances, each once, since an endpoint may stand in two slices while it moves. Only if there are none,
- * those that are terminating but still serve, as kube-proxy does.
+ * those that are terminating but still serve, as kube-proxy does. With `node`, the pods of other nodes do not count.
  */
 export function usableInstances(
   slices: readonly SliceInstances[],
   unready: 'never' | 'last' | 'if-no-other',
+  node: string | undefined,
 ): readonly ServiceInstance[] {
   const chosen: ServiceInstance[] = [];
   const seen = new Set<string>();
   const take = (isWanted: (instance: ServiceInstance) => boolean): void => {
     for (const { instances } of slices) {
       for (const instance of instances) {
+        if (node !== undefined && instance.nodeName !== node) continue;
         if (!isWanted(instance) || seen.has(instance.uri) || seen.has(instance.instanceId)) continue;
         seen.add(instance.uri).add(instance.instanceId);
         chosen.push(instance);

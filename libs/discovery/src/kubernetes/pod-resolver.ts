@@ -1,6 +1,6 @@
 import { absent, type ServiceState } from 'nest-cloud-kubernetes/core/internal';
 import type { Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
-import type { PortWish } from '../ports.js';
+import type { Port, PortWish } from '../ports.js';
 import type { Scope, ServiceName } from '../scope.js';
 import type { DiscoverySettings } from '../settings.js';
 import type { GroupedWatch } from './grouped-watch.js';
@@ -31,24 +31,23 @@ export class PodResolver {
     const slices = this.slicesOf(service, reading);
     const podsByName = this.#podsOf(service, reading);
     if (reading.pending) return { state: NOT_YET };
-    // A headless Service may have no ports, and DNS sends its callers to whichever pod port they name.
     const offered = service.ports.length > 0 ? service.ports : (slices[0]?.ports ?? []);
-    const direct = service.headless && typeof wish.port === 'number' ? { name: '', number: wish.port } : undefined;
+    const direct = this.ports.undeclared(service, offered, wish);
     const chosen = this.ports.choose(service, offered, wish);
     if (!chosen && !direct) return { state: this.ports.noSuchPort(service, offered, wish) };
 
     const inputs: SliceInput[] = [];
     for (const slice of slices) {
-      const isSole = offered.length === 1 && slice.ports.length === 1;
-      const port = chosen ? slice.ports.find(({ name }) => isSole || name === chosen.name) : direct;
+      const port = chosen ? targetPort(chosen, slice, offered.length === 1) : direct;
       const pods = podsByName && slice.endpoints.map(({ podName }) => podsByName.get(podName ?? ''));
       if (port) inputs.push({ service, slice, port, pods });
     }
     const built = buildSlices(inputs, previous, this.settings);
     const unready = wish.scheme === undefined ? 'last' : 'if-no-other';
-    const instances = usableInstances(built, this.settings.includeNotReadyAddresses ? unready : 'never');
-
-    return { state: instances.length > 0 ? { instances, stale: false } : noneReady(service, built), slices: built };
+    const node = service.sameNodeOnly && wish.scheme !== undefined ? this.pod.details.nodeName : undefined;
+    const instances = usableInstances(built, this.settings.includeNotReadyAddresses ? unready : 'never', node);
+    if (instances.length > 0) return { state: { instances, stale: false }, slices: built };
+    return { state: node ? noneOnNode(service, node) : noneReady(service, built), slices: built };
   }
 
   anticipate(service: ServiceName, reading: Reading): void {
@@ -77,6 +76,19 @@ export class PodResolver {
     const { items } = reading.view(this.watches.pods(service.namespace), service.podSelector);
     return new Map(Array.from(items, (pod) => [pod.name, pod]));
   }
+}
+
+/** A slice that was written by hand may misname its only port, and seldom repeats the Service's `appProtocol`. */
+function targetPort(chosen: Port, { ports }: SliceRecord, isOnlyOne: boolean): Port | undefined {
+  const port = isOnlyOne && ports.length === 1 ? ports[0] : ports.find(({ name }) => name === chosen.name);
+  return port && !port.appProtocol && chosen.appProtocol ? { ...port, appProtocol: chosen.appProtocol } : port;
+}
+
+function noneOnNode(service: ServiceRecord, node: string): ServiceState {
+  return absent(
+    'none-ready',
+    `The Service ${titleOf(service)} has internalTrafficPolicy: Local, and no ready pod on this node, ${node}. Run one there, or set the policy to Cluster.`,
+  );
 }
 
 function noneReady(service: ServiceRecord, slices: readonly SliceInstances[]): ServiceState {

@@ -1,5 +1,5 @@
 import type { Log, ServiceState } from 'nest-cloud-kubernetes/core/internal';
-import { choosePort, listPorts, noSuchPort, type Port, type PortWish } from '../ports.js';
+import { choosePort, listPorts, noSuchPort, type Port, type PortWish, undeclaredPort } from '../ports.js';
 import { type ServiceRecord, titleOf } from './service-record.js';
 
 /** Chooses a Service's port, and warns where its owner should have named one. */
@@ -10,10 +10,15 @@ export class PortChooser {
     const choice = choosePort(ports, wish);
     if (choice?.guessed) {
       this.log.warn(
-        `Using the first port of the Service ${titleOf(service)} (${listPorts(ports)}). Name one in its primary-port-name label or in primaryPortName.`,
+        `Using ${choice.port.name}, the first port that may suit, of the Service ${titleOf(service)} (${listPorts(ports)}). Name one in its primary-port-name label or in primaryPortName.`,
       );
     }
     return choice?.port;
+  }
+
+  /** For when `choose` finds none. */
+  undeclared(service: ServiceRecord, ports: readonly Port[], wish: PortWish): Port | undefined {
+    return service.headless ? undeclaredPort(ports, wish) : undefined;
   }
 
   noSuchPort(service: ServiceRecord, ports: readonly Port[], wish: PortWish): ServiceState {

@@ -1,5 +1,6 @@
 import { absent, type NestCloudError, type ServiceQuery, type ServiceState } from 'nest-cloud-kubernetes/core/internal';
 import type { Subscriber, Unsubscribable } from 'rxjs';
+import type { MeshWatch } from '../mesh/mesh-watch.js';
 import type { Scope, ServiceName } from '../scope.js';
 import type { CallerPlace } from './caller-place.js';
 import type { Listener } from './grouped-watch.js';
@@ -15,6 +16,8 @@ export interface FollowerContext {
   readonly watches: Watches;
   readonly resolver: ServiceResolver;
   readonly caller: CallerPlace;
+  /** Present in a pod. */
+  readonly mesh: MeshWatch | undefined;
   /** Has `update` called soon, once for any number of changes. */
   schedule(follower: ServiceFollower): void;
 }
@@ -32,6 +35,7 @@ export class ServiceFollower implements Listener, Unsubscribable {
   #slices: readonly SliceInstances[] = [];
   #state: ServiceState | undefined;
   #wasFound = false;
+  #meshLook: 'due' | 'under-way' | 'done' = 'due';
 
   constructor(
     private readonly context: FollowerContext,
@@ -47,12 +51,12 @@ export class ServiceFollower implements Listener, Unsubscribable {
   update(): void {
     if (this.subscriber.closed) return;
     const reading = new Reading(this, this.#followed);
-    const { instances, absence, affinity } = this.#compute(reading);
+    const { instances, absence, affinity, hostName } = this.#compute(reading);
     this.#followed = reading.finish();
-    if (reading.pending) return;
+    if (reading.pending || this.#awaitsMeshLook()) return;
     const { caller } = this.context;
     caller.learnFrom(instances, this);
-    const state = { instances, absence, affinity, stale: reading.stale, caller: caller.current };
+    const state = { instances, absence, affinity, hostName, stale: reading.stale, caller: caller.current };
     if (this.#state && isSame(this.#state, state)) return;
     this.subscriber.next((this.#state = state));
   }
@@ -65,6 +69,22 @@ export class ServiceFollower implements Listener, Unsubscribable {
   unsubscribe(): void {
     new Reading(this, this.#followed).finish();
     this.context.caller.forget(this);
+  }
+
+  /**
+   * A sidecar may open its ports after the app has started. The API server is out of reach until then, so the moment
+   * at which a Service is first found is the one to look again: no call then goes past the sidecar.
+   */
+  #awaitsMeshLook(): boolean {
+    if (this.#meshLook === 'due' && this.#wasFound && this.query.scheme !== undefined) {
+      const looking = this.context.mesh?.look();
+      this.#meshLook = looking ? 'under-way' : 'done';
+      void looking?.then(() => {
+        this.#meshLook = 'done';
+        this.changed();
+      });
+    }
+    return this.#meshLook === 'under-way';
   }
 
   #compute(reading: Reading): ServiceState {
@@ -124,7 +144,9 @@ export class ServiceFollower implements Listener, Unsubscribable {
     const { instances, absence } = states.reduce((a, b) =>
       b.absence ? a : { instances: a.instances.concat(b.instances), stale: false },
     );
-    return { instances, absence, stale: false, affinity: services[0]?.affinity };
+    const [first] = services;
+    const hostName = first && this.context.resolver.hostNameFor(first, this.query);
+    return { instances, absence, stale: false, affinity: first?.affinity, hostName };
   }
 
   #keepingKnown(state: ServiceState): ServiceState {
@@ -159,6 +181,7 @@ function isSame(a: ServiceState, b: ServiceState): boolean {
   return (
     a.stale === b.stale &&
     a.caller === b.caller &&
+    a.hostName === b.hostName &&
     a.absence?.message === b.absence?.message &&
     a.affinity?.timeoutMs === b.affinity?.timeoutMs &&
     a.instances.length === b.instances.length &&

@@ -2,7 +2,7 @@ import type { V1Service } from '@kubernetes/client-node';
 import { type Log, messageOf } from 'nest-cloud-kubernetes/core/internal';
 import { readBoolean } from 'nest-cloud-kubernetes/environment/internal';
 import { labelSelector, type Mirrored } from 'nest-cloud-kubernetes/kubernetes/internal';
-import type { Port } from '../ports.js';
+import { type Port, transportOf } from '../ports.js';
 import type { DiscoverySettings } from '../settings.js';
 import { type Strings, withoutLastApplied } from './metadata.js';
 import type { SharedValues } from './shared-values.js';
@@ -24,6 +24,7 @@ export interface ServiceRecord extends Mirrored {
   readonly ports: readonly ServicePort[];
   readonly secured: boolean | undefined;
   readonly headless: boolean;
+  readonly clusterIp: string | undefined;
   readonly family: string | undefined;
   readonly podSelector: string;
   readonly affinity: { readonly timeoutMs: number } | undefined;
@@ -31,6 +32,8 @@ export interface ServiceRecord extends Mirrored {
   readonly outsideHosts: readonly string[] | undefined;
   /** Whether only nodes that run one of its pods take calls from outside. */
   readonly localOnly: boolean;
+  /** Whether calls from inside stay on the caller's node. */
+  readonly sameNodeOnly: boolean;
 }
 
 // Kubernetes's own default.
@@ -47,10 +50,9 @@ export function projectService(
     spec = {},
     status,
   } = service;
-  const ports = spec.ports ?? [];
-  const tcp = ports.filter(({ protocol = 'TCP' }) => protocol === 'TCP');
   const ingress = status?.loadBalancer?.ingress?.flatMap(({ ip, hostname }) => ip ?? hostname ?? []);
   const affinitySeconds = spec.sessionAffinityConfig?.clientIP?.timeoutSeconds ?? AFFINITY_SECONDS;
+  const headless = spec.clusterIP === 'None';
   const wantsPods = settings.metadata.addPodLabels || settings.metadata.addPodAnnotations;
   return {
     name,
@@ -62,15 +64,17 @@ export function projectService(
     labels,
     annotations: withoutLastApplied(annotations),
     ports: shared.list(
-      (tcp.length > 0 ? tcp : ports).map(({ name = '', port, appProtocol, nodePort }) => ({
+      (spec.ports ?? []).map(({ name = '', port, appProtocol, protocol, nodePort }) => ({
         name,
         number: port,
         appProtocol,
+        transport: transportOf(protocol),
         nodePort,
       })),
     ),
     secured: readBoolean(labels?.secured ?? '') ?? readBoolean(annotations?.secured ?? ''),
-    headless: spec.clusterIP === 'None',
+    headless,
+    clusterIp: headless ? undefined : spec.clusterIP,
     family: spec.ipFamilies?.[0],
     podSelector: wantsPods ? labelSelector(spec.selector ?? {}) : '',
     affinity: spec.sessionAffinity === 'ClientIP' ? { timeoutMs: affinitySeconds * 1000 } : undefined,
@@ -80,6 +84,8 @@ export function projectService(
         ? ingress
         : spec.externalIPs,
     localOnly: spec.externalTrafficPolicy === 'Local',
+    // It is kube-proxy that keeps the rule, and no call to a headless Service passes through that.
+    sameNodeOnly: spec.internalTrafficPolicy === 'Local' && !headless,
   };
 }
 

@@ -1,5 +1,6 @@
 import type { Log, ServiceQuery } from 'nest-cloud-kubernetes/core/internal';
 import type { Pod } from 'nest-cloud-kubernetes/kubernetes/internal';
+import type { MeshWatch } from '../mesh/mesh-watch.js';
 import type { PortWish } from '../ports.js';
 import type { Scope, ServiceName } from '../scope.js';
 import type { AddressMode, DiscoverySettings } from '../settings.js';
@@ -22,8 +23,9 @@ export class ServiceResolver {
     private readonly settings: DiscoverySettings,
     scope: Scope,
     watches: Watches,
-    pod: Pod,
-    log: Log,
+    private readonly pod: Pod,
+    private readonly mesh: MeshWatch | undefined,
+    private readonly log: Log,
   ) {
     this.#byService = new Map(Object.entries(settings.services));
     this.#ports = new PortChooser(log);
@@ -36,7 +38,8 @@ export class ServiceResolver {
    * cache is known to be current, and two lists at once wait only once.
    */
   anticipate(service: ServiceName, reading: Reading): void {
-    if (this.#chosenFor(service).mode === 'pod') this.#pods.anticipate(service, reading);
+    if ((this.#chosenFor(service).mode ?? (this.mesh?.found.value ? 'service' : 'pod')) === 'pod')
+      this.#pods.anticipate(service, reading);
   }
 
   resolve(
@@ -45,22 +48,48 @@ export class ServiceResolver {
     reading: Reading,
     previous: readonly SliceInstances[],
   ): Resolution {
-    const { mode, primaryPortName } = this.#chosenFor(service);
+    const { primaryPortName } = this.#chosenFor(service);
+    const mode = this.#modeFor(service, query);
     const wish: PortWish = {
       port: query.port,
       scheme: query.scheme,
       primaryName: primaryPortName || service.labels?.['primary-port-name'] || this.settings.primaryPortName,
-      preferredName: mode === 'service' ? this.settings.addressing.portName : undefined,
+      preferredName: mode === 'service' || mode === 'cluster-ip' ? this.settings.addressing.portName : undefined,
     };
     if (service.type === 'ExternalName') return { state: this.#front.externalName(service, wish) };
     if (mode === 'pod') return this.#pods.resolve(service, wish, reading, previous);
     const port = this.#ports.choose(service, service.ports, wish);
-    if (!port) return { state: this.#ports.noSuchPort(service, service.ports, wish) };
-    if (mode === 'external') return { state: this.#front.outside(service, port, reading) };
-    return { state: this.#front.clusterName(service, port) };
+    if (port && mode === 'external') return { state: this.#front.outside(service, port, reading) };
+    const inside = port ?? (mode === 'service' ? this.#ports.undeclared(service, service.ports, wish) : undefined);
+    if (!inside) return { state: this.#ports.noSuchPort(service, service.ports, wish) };
+    return {
+      state: mode === 'service' ? this.#front.clusterName(service, inside) : this.#front.clusterIp(service, inside),
+    };
   }
 
-  #chosenFor({ name, namespace }: ServiceName): { mode: AddressMode; primaryPortName: string | undefined } {
+  /** Istio routes by Host, and reads a bare name as one in the caller's namespace. */
+  hostNameFor(service: ServiceRecord, query: ServiceQuery): string | undefined {
+    const { inside, namespace } = this.pod.details;
+    if (!inside || !query.scheme || query.serviceId.includes('.') || service.namespace === namespace) return undefined;
+    const mesh = this.mesh?.found.value;
+    if (!mesh && this.#chosenFor(service).mode !== 'service') return undefined;
+    const hostName = `${service.name}.${service.namespace}`;
+    // A channel fixes its authority before it resolves anything.
+    if (mesh && query.scheme === 'grpc')
+      this.log.warn(`A mesh may not know ${service.name} outside its namespace. Write ${hostName} in the gRPC target.`);
+    return hostName;
+  }
+
+  #modeFor(service: ServiceRecord, { scheme }: ServiceQuery): AddressMode | 'cluster-ip' {
+    const { mode } = this.#chosenFor(service);
+    // A list of pods stays one, and a mesh too calls the pods of a headless Service by their addresses.
+    if (scheme === undefined || service.headless || (mode ?? 'pod') !== 'pod') return mode ?? 'pod';
+    if (!mode && this.mesh?.found.value) return 'cluster-ip';
+    // A token names its node only from Kubernetes 1.30, but kube-proxy knows it.
+    return service.sameNodeOnly && this.pod.inside && !this.pod.details.nodeName ? 'cluster-ip' : 'pod';
+  }
+
+  #chosenFor({ name, namespace }: ServiceName): { mode: AddressMode | undefined; primaryPortName: string | undefined } {
     const { addressMode, addressing } = this.settings;
     const byName = this.#byService.get(name);
     const byTitle = this.#byService.size > 0 ? this.#byService.get(`${name}.${namespace}`) : undefined;

@@ -1,7 +1,7 @@
 import type { V1Endpoint, V1EndpointSlice } from '@kubernetes/client-node';
 import { hostAndPort, type ServiceInstance, type TopologyHints } from 'nest-cloud-kubernetes/core/internal';
 import type { Mirrored } from 'nest-cloud-kubernetes/kubernetes/internal';
-import type { Port } from '../ports.js';
+import { type Port, transportOf } from '../ports.js';
 import type { SharedValues } from './shared-values.js';
 
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
@@ -33,7 +33,12 @@ export function projectSlice(
   const namespace = shared.text(metadata.namespace ?? '');
   const numbered = (ports ?? [])
     .filter(({ port }) => typeof port === 'number')
-    .map(({ name, port = 0, appProtocol }) => ({ name: name ?? '', number: port, appProtocol }));
+    .map(({ name, port = 0, appProtocol, protocol }) => ({
+      name: name ?? '',
+      number: port,
+      appProtocol,
+      transport: transportOf(protocol),
+    }));
   const idOf = (host: string): string => `${namespace}/${hostAndPort(host, numbered[0]?.number ?? 0)}`;
   // FQDN slices have no defined meaning, and kube-proxy skips them too.
   const projected =

@@ -41,9 +41,9 @@ export class FirstWithInstances {
     }
   }
 
-  next({ instances, stale, absence, affinity, caller }: ServiceState): void {
+  next({ instances, stale, absence, affinity, hostName, caller }: ServiceState): void {
     // Written out, since V8 gives each frozen result of a spread a hidden class of its own.
-    this.#own = { instances, stale, absence, affinity, caller, backend: this.backends[0]?.name };
+    this.#own = { instances, stale, absence, affinity, hostName, caller, backend: this.backends[0]?.name };
     if (instances.length > 0 || this.backends.length === 1) {
       this.#lastWithInstances = 'own';
       this.#fallback?.close();
