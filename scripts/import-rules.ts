@@ -32,6 +32,8 @@ const OTHER_WIRING: readonly string[] = [
   'cli/src/app/inspect-modules.ts',
   'config/src/refreshable-provider.ts',
   'health/src/providers.ts',
+  'http/src/interceptor-providers.ts',
+  'http/src/upstream-error.filter.ts',
   'management/src/mount-routes.ts',
   'runtime/src/configurable-module.ts',
   'shutdown/src/graceful-shutdown.ts',

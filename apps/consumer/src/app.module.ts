@@ -7,12 +7,12 @@ import {
   LoadBalancerModule,
   ProfileModule,
   ServiceClientModule,
+  UpstreamErrorFilter,
 } from 'nest-cloud-kubernetes';
 import { EurekaModule } from 'nest-cloud-kubernetes/eureka';
 import { DiscoveryController } from './discovery.controller.js';
 import { MessageController } from './message.controller.js';
 import { ProviderClient } from './provider.client.js';
-import { UpstreamErrorFilter } from './upstream-error.filter.js';
 
 @Module({
   imports: [

@@ -15,6 +15,7 @@ export { type Cached, IdleCache } from './idle-cache.js';
 export { type Log, redactingLog } from './log.js';
 export * from './operations/contributions.js';
 export * from './operations/metric.js';
+export { peerMissing } from './optional-peer.js';
 export { withoutRepeats } from './quiet-log.js';
 export { backoffMs } from './time/backoff.js';
 export { DURATION_FORMS, readDuration } from './time/duration.js';

@@ -1,6 +1,6 @@
-import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Live } from 'nest-cloud-kubernetes/core';
 import type { Observable } from 'rxjs';
+import type { OutputOf, Schema } from './classes/class-schema.js';
 import type { Bindable } from './binding/bind.js';
 import type { Origin } from './properties/origin.js';
 
@@ -27,7 +27,7 @@ export abstract class Environment {
   /** The key's text, with its placeholders resolved. */
   abstract get(key: string): string | undefined;
   /** The key, or the keys below it, as the schema's type. Throws `CONFIG_INVALID`. An edit that would break the read is refused. */
-  abstract get<S extends StandardSchemaV1>(key: string, schema: S): StandardSchemaV1.InferOutput<S>;
+  abstract get<S extends Schema>(key: string, schema: S): OutputOf<S>;
 
   /** Which source gave the key its value, and which it overrode. */
   abstract origin(key: string): Origin | undefined;

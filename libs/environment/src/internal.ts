@@ -2,6 +2,7 @@
 export * from './index.js';
 export { readBoolean } from './binding/convert.js';
 export { BootEnvironment } from './boot-environment.js';
+export { classSchema, isValidatedClass } from './classes/class-schema.js';
 export { SharedEnvironmentModule } from './environment.module.js';
 export { ExternalSources } from './external-sources.js';
 export { type Activation, activeDocuments, EXTENSIONS, splitFileName } from './formats/documents.js';

@@ -1,7 +1,7 @@
-import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { type Live, type Log, messageOf, quote, redactingLog } from 'nest-cloud-kubernetes/core/internal';
 import { guarded } from 'nest-cloud-kubernetes/runtime/internal';
 import { type Observable, Subject } from 'rxjs';
+import type { OutputOf, Schema } from './classes/class-schema.js';
 import { bind, type Bindable, type Bound } from './binding/bind.js';
 import { LiveBinding, type PreparedChange } from './binding/live-binding.js';
 import type { BootEnvironment } from './boot-environment.js';
@@ -73,8 +73,8 @@ export class LayeredEnvironment extends Environment {
   }
 
   get(key: string): string | undefined;
-  get<S extends StandardSchemaV1>(key: string, schema: S): StandardSchemaV1.InferOutput<S>;
-  get(key: string, schema?: StandardSchemaV1): unknown {
+  get<S extends Schema>(key: string, schema: S): OutputOf<S>;
+  get(key: string, schema?: Schema): unknown {
     return schema ? this.#reader.typed(key, schema) : this.#reader.text(key);
   }
 

@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Schema } from './classes/class-schema.js';
 import { messageOf, NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
 import { bind } from './binding/bind.js';
 import { bindLike } from './binding/bind-like.js';
@@ -21,7 +22,7 @@ interface TypedRead {
 /** Reads one snapshot and remembers the answers, so that a repeated read is one look-up in a map. */
 export class Reader {
   readonly #texts = new Map<string, string | null>();
-  readonly #typed = new WeakMap<StandardSchemaV1, Map<string, unknown>>();
+  readonly #typed = new WeakMap<Schema, Map<string, unknown>>();
   /** The reads with a type that have worked. Readers hand them on. */
   readonly #typedReads: Map<string, TypedRead>;
 
@@ -50,13 +51,15 @@ export class Reader {
     );
   }
 
-  typed(key: string, schema: StandardSchemaV1): unknown {
+  typed(key: string, schema: Schema): unknown {
     let values = this.#typed.get(schema);
     if (!values) {
       requireSchema(schema, key);
       this.#typed.set(schema, (values = new Map()));
     }
-    return values.has(key) ? values.get(key) : remember(values, key, this.#readTyped(bindingTo(key, schema)));
+    return values.has(key)
+      ? values.get(key)
+      : remember(values, key, this.#readTyped(bindingTo(key, requireSchema(schema, key))));
   }
 
   /** What is set at or below the key, laid over `example` and in its types. `undefined` if nothing is. */

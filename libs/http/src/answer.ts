@@ -79,7 +79,7 @@ export class Answer implements Receiver, ClientResponse {
     if (this.#stream) return this.#stream.push(chunk);
     this.#bytes += chunk.length;
     if (this.#bytes <= this.#reading.maxBytes) this.#chunks.push(chunk);
-    else this.#abort(this.#tooLarge());
+    else this.#abort(tooLarge(this.#reading, this.#trace!));
     return true;
   }
 
@@ -109,10 +109,9 @@ export class Answer implements Receiver, ClientResponse {
   #stopListening(): void {
     if (this.#signal) abortedBy(this.#signal).delete(this.#abort);
   }
+}
 
-  #tooLarge(): Error {
-    const { label, maxBytes } = this.#reading;
-    const problem = `the answer to ${label} is over ${maxBytes} bytes. Raise maxResponseSize, or use responseType: 'stream'.`;
-    return new ServiceCallError('RESPONSE_TOO_LARGE', problem, this.#trace!);
-  }
+export function tooLarge({ label, maxBytes }: Reading, trace: CallTrace): Error {
+  const problem = `the answer to ${label} is over ${maxBytes} bytes. Raise maxResponseSize, or use responseType: 'stream'.`;
+  return new ServiceCallError('RESPONSE_TOO_LARGE', problem, trace);
 }

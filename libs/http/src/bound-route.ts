@@ -2,16 +2,17 @@ import { parseSize } from 'nest-cloud-kubernetes/environment';
 import { type HttpCalls, type HttpTarget, ServiceCallError } from 'nest-cloud-kubernetes/loadbalancer/internal';
 import { parseDuration } from 'nest-cloud-kubernetes/core';
 import type { ErrorCode } from 'nest-cloud-kubernetes/core/internal';
-import { Answer, type Reading } from './answer.js';
-import { urlEncoded, withHeaders } from './encoding/fields.js';
+import { urlEncoded } from './encoding/fields.js';
+import { callHeaders, type Headers, withHeaders } from './encoding/headers.js';
 import { compilePath, type PathBuilder } from './encoding/path-template.js';
 import { setBody } from './encoding/request-body.js';
-import { SchemaError, validate } from './encoding/validation.js';
+import { argumentCheckOf, type Check, SchemaError } from './encoding/validation.js';
 import { invalidArgument, ResponseError } from './errors.js';
-import type { ClientRequest, ClientResponse, InterceptorFunction, Next } from './exchange.js';
-import { ResultReader } from './result.js';
+import type { ClientInterceptor, ClientRequest, Next } from './exchange.js';
+import { acceptOf, ResultReader } from './result.js';
 import type { CallArguments, SharedOptions } from './route-types.js';
 import type { RouteDefinition } from './routes.js';
+import { Transport } from './transport.js';
 
 const DEFAULT_MAX_RESPONSE_SIZE = '64MB';
 /** The service is in trouble, as opposed to the call being wrong or withdrawn. */
@@ -32,7 +33,7 @@ export interface ClientBinding {
   readonly basePath: string;
   readonly options: SharedOptions;
   /** The outermost first. */
-  readonly interceptors: readonly InterceptorFunction[];
+  readonly interceptors: readonly ClientInterceptor[];
 }
 
 /** A route of a registered client. All that does not depend on a call's arguments is worked out here, once. */
@@ -42,34 +43,45 @@ export class BoundRoute {
   readonly #template: string;
   readonly #options: RouteDefinition['options'];
   readonly #path: PathBuilder;
-  readonly #headers: Record<string, string | string[]>;
+  readonly #headers: Headers;
   readonly #timeoutMs: number | undefined;
-  readonly #reading: Reading;
+  readonly #checks: Record<'body' | 'query', Check | undefined>;
   readonly #results: ResultReader;
   readonly #send: Next;
 
   constructor(client: ClientBinding, { method, path, options }: RouteDefinition) {
-    const { timeout = client.options.timeout, maxResponseSize = client.options.maxResponseSize } = options;
+    const {
+      timeout = client.options.timeout,
+      maxResponseSize = client.options.maxResponseSize,
+      followRedirects = client.options.followRedirects ?? true,
+    } = options;
     this.#client = client;
     this.#method = method;
-    this.#template = client.basePath + path || '/';
+    this.#template = client.basePath + (/^(\{?\/|$)/.test(path) ? path : `/${path}`) || '/';
     this.#options = options;
-    this.#path = compilePath(path.startsWith('/') || path === '' ? this.#template : path);
+    this.#path = compilePath(this.#template);
     this.#headers = withHeaders(withHeaders({}, client.options.headers), options.headers);
-    if (options.responseType === 'json') this.#headers.accept ??= 'application/json';
+    const accept = acceptOf(options);
+    if (accept) this.#headers.accept ??= accept;
+    this.#checks = { body: argumentCheckOf(options.body), query: argumentCheckOf(options.query) };
     this.#timeoutMs = timeout === undefined ? undefined : parseDuration(timeout);
     const label = `${method} ${this.#template}`;
     const maxBytes = parseSize(maxResponseSize ?? DEFAULT_MAX_RESPONSE_SIZE);
-    this.#reading = { label, maxBytes, streams: options.responseType === 'stream' };
+    const reading = { label, maxBytes, streams: options.responseType === 'stream' };
+    const transport = new Transport(client, reading, {
+      followRedirects,
+      idempotent: options.idempotent,
+      backup: options.backup,
+    });
     this.#results = new ResultReader(client.target.query.serviceId, label, options);
     this.#send = client.interceptors.reduceRight<Next>(
-      (next, interceptor) => async (request) => interceptor(request, next),
-      (request) => this.#transmit(request),
+      (next, interceptor) => async (request) => interceptor.intercept(request, next),
+      (request) => transport.send(request),
     );
   }
 
   async call(given: CallArguments = {}): Promise<unknown> {
-    const request = this.#encode(this.#options.body || this.#options.query ? await this.#validated(given) : given);
+    const request = this.#encode(this.#checks.body || this.#checks.query ? await this.#validated(given) : given);
     try {
       return this.#results.read(await this.#send(request));
     } catch (error) {
@@ -78,13 +90,16 @@ export class BoundRoute {
   }
 
   async #validated(given: CallArguments): Promise<CallArguments> {
-    const check = (part: 'body' | 'query', value: unknown): unknown => {
-      const schema = this.#options[part];
-      if (!schema) return given[part];
-      return validate(schema, value, (issues) => {
-        const trace = { service: this.#client.target.query.serviceId };
-        return new SchemaError('INVALID_ARGUMENT', `the ${part} of ${this.#reading.label}`, issues, trace);
-      });
+    const check = async (part: 'body' | 'query', value: unknown): Promise<unknown> => {
+      const outcome = (await this.#checks[part]?.(value)) ?? { value };
+      if (!outcome.issues) return outcome.value;
+      const trace = { service: this.#client.target.query.serviceId };
+      throw new SchemaError(
+        'INVALID_ARGUMENT',
+        `the ${part} of ${this.#method} ${this.#template}`,
+        outcome.issues,
+        trace,
+      );
     };
     return { ...given, query: await check('query', given.query ?? {}), body: await check('body', given.body) };
   }
@@ -93,28 +108,20 @@ export class BoundRoute {
     if (signal != null && typeof signal.addEventListener !== 'function') {
       throw invalidArgument('signal must be an AbortSignal.');
     }
-    const search = query === undefined ? '' : urlEncoded(query, 'query');
+    const search = query === undefined ? '' : urlEncoded(query, 'query', this.#options.querySeparators);
+    const path = this.#path(params) || '/';
     const request: ClientRequest = {
       service: this.#client.target.query.serviceId,
       method: this.#method,
       route: this.#template,
-      path: search === '' ? this.#path(params) : `${this.#path(params)}?${search}`,
-      headers: withHeaders(this.#headers, headers),
+      path: search === '' ? path : `${path}?${search}`,
+      headers: callHeaders(this.#headers, headers, body),
       body: undefined,
       signal,
       timeout: timeout ?? this.#timeoutMs,
     };
     if (body !== undefined) setBody(request, body, this.#options.bodyType);
     return request;
-  }
-
-  #transmit({ method, path, headers, body, signal, timeout }: ClientRequest): Promise<ClientResponse> {
-    const { calls, target } = this.#client;
-    const { idempotent, backup } = this.#options;
-    const request = { method, path, headers, body, timeout, idempotent, backup };
-    return new Promise((resolve, reject) =>
-      calls.send(target, request, new Answer(this.#reading, signal, resolve, reject)),
-    );
   }
 
   async #recover(error: unknown, given: CallArguments): Promise<unknown> {

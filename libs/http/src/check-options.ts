@@ -1,10 +1,13 @@
-import { integer, positiveDuration, size } from 'nest-cloud-kubernetes/environment/internal';
+import { integer, isValidatedClass, positiveDuration, size } from 'nest-cloud-kubernetes/environment/internal';
 import * as v from 'valibot';
 import { invalidClient } from './errors.js';
 
 const callback = v.function('must be a function');
 const flag = v.boolean('must be true or false');
-const schema = v.custom((value) => '~standard' in Object(value), 'must be a Standard Schema, or typed<T>()');
+const schema = v.custom(
+  (value) => '~standard' in Object(value) || isValidatedClass(value),
+  'must be a Standard Schema, a class with decorators of class-validator, or typed<T>()',
+);
 const interceptor = v.custom(
   (value) => typeof value === 'function' || 'intercept' in Object(value),
   'must be a function, or a class or object with an intercept method',
@@ -14,6 +17,7 @@ const shared = {
   headers: v.record(v.string(), v.unknown(), 'must be an object'),
   timeout: positiveDuration,
   maxResponseSize: size,
+  followRedirects: flag,
   decodeError: callback,
 };
 
@@ -32,6 +36,7 @@ const routeOptions = v.pipe(
     response: schema,
     body: schema,
     query: schema,
+    querySeparators: v.record(v.string(), v.picklist([',', ' ', '|'])),
     bodyType: v.picklist(['json', 'text', 'form', 'multipart']),
     responseType: v.picklist(['json', 'text', 'binary', 'stream']),
     dismiss404: flag,

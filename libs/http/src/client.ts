@@ -7,8 +7,9 @@ import {
 } from 'nest-cloud-kubernetes/loadbalancer/internal';
 import { BoundRoute } from './bound-route.js';
 import { checkClientOptions, checkRouteOptions } from './check-options.js';
+import { tokensOf } from './encoding/path-tokens.js';
 import { invalidClient } from './errors.js';
-import type { Interceptor, InterceptorFunction } from './exchange.js';
+import type { ClientInterceptor, Interceptor } from './exchange.js';
 import type { CallArguments, SharedOptions } from './route-types.js';
 import { definitionOf } from './routes.js';
 
@@ -41,11 +42,15 @@ export function bindRoutes(
   client: object,
   { serviceId, options }: ClientDefinition,
   calls: HttpCalls,
-  interceptors: readonly InterceptorFunction[],
+  interceptors: readonly ClientInterceptor[],
 ): void {
   const url = options.url === undefined ? undefined : new URL(options.url);
-  const basePath = [url?.pathname, options.path].map((part = '') => part.replace(/\/$/, '')).join('');
-  if (basePath.includes('/:')) throw invalidClient(`The path ${quote(basePath)} of a client cannot have parameters.`);
+  // A URL's path is only text, whatever colons it has.
+  const parts = [url?.pathname.replace(/[:*]/g, '\\$&'), options.path];
+  const basePath = parts.map((part = '') => part.replace(/\/$/, '')).join('');
+  if (!tokensOf(basePath).every((token) => typeof token === 'string')) {
+    throw invalidClient(`The path ${quote(basePath)} of a client cannot have parameters. Move them to its routes.`);
+  }
   const binding = { calls, target: targetOf(serviceId, options, url), basePath, options, interceptors };
   for (const [name, member] of Object.entries(client)) {
     const definition = definitionOf(member);

@@ -1,19 +1,23 @@
 import type { Readable } from 'node:stream';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Duration } from 'nest-cloud-kubernetes/core';
+import type { OutputOf, Schema } from 'nest-cloud-kubernetes/environment';
 import type { ServiceCallError } from 'nest-cloud-kubernetes/loadbalancer';
 import type { ResponseError } from './errors.js';
 import type { FullResponse } from './exchange.js';
+import type { PathParams } from './path-params.js';
+import type { DataOf, NeedsResponseType, Received, Typed } from './received.js';
 
 export type BodyType = 'json' | 'text' | 'form' | 'multipart';
 export type ResponseType = 'json' | 'text' | 'binary' | 'stream';
 
 export type Scalar = string | number | boolean | bigint | Date;
-/** A list repeats its name. `undefined` and `null` are left out. */
-export type Query = Readonly<Record<string, Scalar | readonly Scalar[] | null | undefined>> | URLSearchParams;
+type Field = Scalar | readonly Field[] | { readonly [name: string]: Field } | null | undefined;
+/** A list repeats its name, and an object's members go in brackets. `undefined` and `null` are left out. */
+export type Query = Readonly<Record<string, Field>> | URLSearchParams;
 export type RequestHeaders = Readonly<Record<string, string | number | readonly string[] | undefined>>;
 
-export type MaybeSchema = StandardSchemaV1 | undefined;
+export type MaybeSchema = Schema | undefined;
 
 /** What a route takes from its client unless it says otherwise. */
 export interface SharedOptions {
@@ -22,6 +26,8 @@ export interface SharedOptions {
   readonly timeout?: Duration;
   /** The most that is read into memory: bytes, or a size such as `'1MB'`. The default is 64 MB. */
   readonly maxResponseSize?: number | string;
+  /** Whether a redirect within the service is followed, as it is by default. One to another host never is. */
+  readonly followRedirects?: boolean;
   /** Makes your own error of an answer that is not 2xx. Return nothing to keep the `ResponseError`. */
   readonly decodeError?: (error: ResponseError) => Error | undefined | Promise<Error | undefined>;
 }
@@ -37,6 +43,8 @@ export interface RouteOptions<
   readonly response?: Response;
   readonly body?: Body;
   readonly query?: QuerySchema;
+  /** The lists in the query that are joined instead of repeated: `{ ids: ',' }` sends `ids=1,2`. */
+  readonly querySeparators?: Readonly<Record<string, ',' | ' ' | '|'>>;
   /** Unset, the body's own type decides, and plain data is JSON. */
   readonly bodyType?: BodyType;
   /** Unset, the answer's content type decides. */
@@ -56,28 +64,18 @@ export interface WithFallback<Arguments, Result> {
   readonly fallback?: (error: ServiceCallError, call: Arguments) => Result | Promise<Result>;
 }
 
-type ParamName<Path extends string> = Path extends `${string}/:${infer Rest}`
-  ? Rest extends `${infer Name}/${infer Tail}`
-    ? Name | ParamName<`/${Tail}`>
-    : Rest
-  : never;
+type InputOf<S> = S extends StandardSchemaV1 ? StandardSchemaV1.InferInput<S> : DataOf<OutputOf<S>>;
 
-type ParamsPart<Path extends string> = string extends Path
-  ? { readonly params?: Readonly<Record<string, string | number | bigint>> }
-  : [ParamName<Path>] extends [never]
-    ? { readonly params?: never }
-    : { readonly params: { readonly [Name in ParamName<Path>]: string | number | bigint } };
-
-type BodyPart<Schema, Otherwise> = Schema extends StandardSchemaV1
-  ? undefined extends StandardSchemaV1.InferInput<Schema>
-    ? { readonly body?: StandardSchemaV1.InferInput<Schema> }
-    : { readonly body: StandardSchemaV1.InferInput<Schema> }
+type BodyPart<S, Otherwise> = S extends Schema
+  ? undefined extends InputOf<S>
+    ? { readonly body?: InputOf<S> }
+    : { readonly body: InputOf<S> }
   : { readonly body?: Otherwise };
 
-type QueryPart<Schema> = Schema extends StandardSchemaV1
-  ? object extends StandardSchemaV1.InferInput<Schema>
-    ? { readonly query?: StandardSchemaV1.InferInput<Schema> }
-    : { readonly query: StandardSchemaV1.InferInput<Schema> }
+type QueryPart<S> = S extends Schema
+  ? object extends InputOf<S>
+    ? { readonly query?: InputOf<S> }
+    : { readonly query: InputOf<S> }
   : { readonly query?: Query };
 
 export interface CallOptions {
@@ -87,7 +85,7 @@ export interface CallOptions {
 }
 
 /** `AnyBody` is what the method takes without a schema. */
-export type ArgumentsOf<Path extends string, Body, QuerySchema, AnyBody> = ParamsPart<Path> &
+export type ArgumentsOf<Path extends string, Body, QuerySchema, AnyBody> = PathParams<Path> &
   BodyPart<Body, AnyBody> &
   QueryPart<QuerySchema> &
   CallOptions;
@@ -106,11 +104,14 @@ interface Decoded {
   stream: Readable;
 }
 
-type BodyOf<Response, Type> = Response extends StandardSchemaV1
-  ? StandardSchemaV1.InferOutput<Response>
-  : Type extends ResponseType
-    ? Decoded[Type]
-    : unknown;
+type BodyOf<Response, Type> =
+  Response extends Typed<infer T>
+    ? Received<T, Type>
+    : Response extends Schema
+      ? OutputOf<Response>
+      : Type extends ResponseType
+        ? Decoded[Type]
+        : unknown;
 
 export type ResultOf<Response, Type, Dismiss, Full> =
   | (Full extends true ? FullResponse<BodyOf<Response, Type>> : BodyOf<Response, Type>)
@@ -133,6 +134,7 @@ export type RouteMaker<AnyBody, FullByDefault extends boolean = false> = <
 >(
   path: Path,
   options?: RouteOptions<Response, Body, QuerySchema, Type, Dismiss, Full> &
+    NoInfer<NeedsResponseType<Response, Type>> &
     WithFallback<
       NoInfer<ArgumentsOf<Path, Body, QuerySchema, AnyBody>>,
       NoInfer<ResultOf<Response, Type, Dismiss, Full>>

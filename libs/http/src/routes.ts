@@ -1,5 +1,6 @@
-import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { NestCloudError } from 'nest-cloud-kubernetes/core';
+import { UNCHECKED } from './encoding/validation.js';
+import type { Typed } from './received.js';
 import type { CallArguments, RouteMaker, RouteOptions, WithFallback } from './route-types.js';
 
 export interface RouteDefinition {
@@ -34,6 +35,6 @@ export const del: RouteMaker<unknown> = maker('DELETE');
 export const head: RouteMaker<never, true> = maker('HEAD', { fullResponse: true });
 
 /** In place of a schema: gives a body, query or response a type, and checks nothing. */
-export function typed<T>(): StandardSchemaV1<T> {
-  return { '~standard': { version: 1, vendor: 'nest-cloud-kubernetes', validate: (value) => ({ value: value as T }) } };
+export function typed<T>(): Typed<T> {
+  return { '~standard': { version: 1, vendor: UNCHECKED, validate: (value) => ({ value: value as T }) } };
 }

@@ -1,9 +1,8 @@
 import { getEventListeners } from 'node:events';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { inspect } from 'node:util';
 import { describe, expect, test } from '@jest/globals';
-import { Injectable, Module, type Type } from '@nestjs/common';
+import { Injectable, Module } from '@nestjs/common';
 import { Test } from '@nestjs/testing';
 import axios from 'axios';
 import fc from 'fast-check';
@@ -18,40 +17,13 @@ import {
   put,
   ServiceClient,
   ServiceClientModule,
-  type ServiceClientOptions,
 } from 'nest-cloud-kubernetes/http';
 import * as v from 'valibot';
 import { z } from 'zod';
 import { boot } from '../../../test/support/app.js';
 import { eventually } from '../../../test/support/eventually.js';
-import { balanceOver, type Handler, hang, inOrder, reset, startPod, status } from '../../loadbalancer/test/pods.js';
-
-const Item = z.object({ id: z.string(), price: z.number() });
-const answer =
-  (body: string | Buffer, type?: string, code = 200): Handler =>
-  (_, response) =>
-    response.writeHead(code, type ? { 'Content-Type': type } : {}).end(body);
-const json = (value: unknown, code = 200) => answer(JSON.stringify(value), 'application/json; charset=utf-8', code);
-const everything = (error: unknown) => inspect(error, { depth: 9 }) + JSON.stringify(error);
-
-function classOf<T extends object>(routes: T, options?: ServiceClientOptions, serviceId = 'shop') {
-  @ServiceClient(serviceId, options)
-  class Shop {
-    constructor() {
-      Object.assign(this, routes);
-    }
-  }
-  return Shop as Type<T>;
-}
-
-/** A client of these routes, with one pod for each handler. */
-async function connect<T extends object>(routes: T, handlers: Handler[] = [json({})], options?: ServiceClientOptions) {
-  const pods = await Promise.all(handlers.map((handler, i) => startPod(`pod-${i}`, handler)));
-  const Shop = classOf(routes, options);
-  const booted = await balanceOver(pods, { strategy: inOrder }, { imports: [ServiceClientModule.register([Shop])] });
-  const pod = pods[0]!;
-  return { ...booted, shop: booted.app.get(Shop), pod, last: () => pod.requests.at(-1)! };
-}
+import { balanceOver, type Handler, hang, reset, startPod, status } from '../../loadbalancer/test/pods.js';
+import { answer, classOf, connect, everything, Item, json } from './support.js';
 
 describe('a request', () => {
   test('has its method, path, query and headers', async () => {
@@ -95,9 +67,14 @@ describe('a request', () => {
 
   test.each([
     ...['', '.', '..', undefined, null, NaN, {}, ['a'], '\ud800'].map((id) => ({ params: { id } })),
-    { params: { id: 1 }, query: { nested: {} } },
+    { params: { id: 1 }, query: { nested: new Map() } },
+    { params: { id: 1 }, query: { nested: { 'a]': 1 } } },
+    { params: { id: 1 }, query: { page: NaN } },
     { params: { id: 1 }, query: 'a=b' },
-    { params: { id: 1 }, body: { big: 1n } },
+    ...[NaN, new Set([1]), new Map(), new Date(NaN), new Blob([])].map((lost) => ({
+      params: { id: 1 },
+      body: [{ lost }],
+    })),
     { params: { id: 1 }, signal: 'soon' },
   ])('is refused, and not sent, for %p', async (call) => {
     const { shop, pod } = await connect({ add: post('/items/:id') });
@@ -221,7 +198,7 @@ describe('a failure', () => {
     const call = { params: { id: 'hush' }, query: { key: 'hush' }, headers: { authorization: 'hush' } };
     const error: any = await shop.item(call).catch((error) => error);
     expect(error).toMatchObject({ code: 'ERROR_STATUS', status: 403, service: 'shop', attempts: 2 });
-    expect(error.message).toMatch(/"shop" \(pod http:\S+, 2 attempts\).*GET \/items\/:id .*403/);
+    expect(error.message).toMatch(/"shop" \(2 attempts: http:.*GET \/items\/:id .*403/);
     expect([error.body, error.headers['set-cookie']]).toEqual([{ echo: 'hush' }, 'id=hush']);
     expect(everything(error)).not.toContain('hush');
   });
@@ -334,9 +311,11 @@ describe('a client', () => {
   });
 
   test.each([
-    [get('items'), {}, 'slash'],
-    [get('/items?x=1'), {}, 'segment'],
-    [get('/:id.json'), {}, 'segment'],
+    [get('/items?x=hush'), {}, 'query'],
+    [get('/items/{id}'), {}, ':id'],
+    [get('/items{/:id'), {}, 'brace'],
+    [get('/'), { path: '/v:version/api' }, 'parameters'],
+    [get('/', { response: class Bare {} }), {}, 'class-validator'],
     [get('/a/../b'), {}, 'segment'],
     [get('/', { timeout: 'soon' }), {}, 'timeout'],
     [get('/', { respons: Item } as any), {}, 'respons'],

@@ -1,6 +1,8 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import { messageOf, NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
 import { runZod } from 'nest-cloud-kubernetes/runtime/internal';
+import { isValidatedClass } from '../classes/class-schema.js';
+import { settingsSchema } from '../classes/class-settings.js';
 import type { Path } from '../properties/key.js';
 import { type JsonSchema, Shape } from './shape.js';
 
@@ -11,12 +13,14 @@ export interface Issue {
   readonly hasRightType?: boolean;
 }
 
-/** For callers without types, and those who pass a default as they would to `ConfigService.get`. */
-export function requireSchema(schema: unknown, prefix: string): void {
-  if ((schema as Partial<StandardSchemaV1> | undefined)?.['~standard']) return;
+/** Refuses what callers without types may pass, such as a default as they would to `ConfigService.get`. */
+export function requireSchema(schema: unknown, prefix: string): StandardSchemaV1 {
+  if ((schema as Partial<StandardSchemaV1> | undefined)?.['~standard']) return schema as StandardSchemaV1;
+  if (isValidatedClass(schema)) return settingsSchema(schema);
   throw new NestCloudError(
     'INVALID_ARGUMENT',
-    `${quote(prefix)} needs a Standard Schema, such as one of zod, Valibot or ArkType. A default goes into the schema.`,
+    `${quote(prefix)} needs a Standard Schema, such as one of zod, Valibot or ArkType, or a class with ` +
+      'decorators of class-validator. A default goes into the schema.',
   );
 }
 

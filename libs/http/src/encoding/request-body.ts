@@ -3,6 +3,7 @@ import { invalidArgument } from '../errors.js';
 import type { ClientRequest } from '../exchange.js';
 import type { BodyType } from '../route-types.js';
 import { multipart, urlEncoded } from './fields.js';
+import { writeJson } from './json.js';
 
 const CONTENT_TYPES = {
   json: 'application/json',
@@ -37,7 +38,7 @@ function typeOf(body: unknown): BodyType | 'binary' {
 function encode(body: unknown, type: keyof typeof CONTENT_TYPES): ClientRequest['body'] {
   switch (type) {
     case 'json':
-      return asJson(body);
+      return writeJson(body);
     case 'form':
       return urlEncoded(body, 'body');
     case 'text':
@@ -46,14 +47,4 @@ function encode(body: unknown, type: keyof typeof CONTENT_TYPES): ClientRequest[
     case 'binary':
       return isAnyArrayBuffer(body) ? new Uint8Array(body) : (body as ClientRequest['body']);
   }
-}
-
-function asJson(body: unknown): string {
-  try {
-    const json = JSON.stringify(body) as string | undefined;
-    if (json !== undefined) return json;
-  } catch {
-    // Reported below, with the other values that JSON cannot hold.
-  }
-  throw invalidArgument('body cannot be written as JSON. Look for a cycle, a bigint or a function.');
 }

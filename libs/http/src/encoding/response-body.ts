@@ -1,19 +1,46 @@
+import { TextDecoder } from 'node:util';
+import { quote } from 'nest-cloud-kubernetes/core/internal';
 import type { ResponseType } from '../route-types.js';
+import { parseJson } from './json.js';
 
 const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
 const TEXT_TYPE = /^text\/|^[^;]*[/+](xml|yaml|x-ndjson|x-www-form-urlencoded)\s*(;|$)/i;
-const utf8 = new TextDecoder();
+const CHARSET = /;\s*charset="?([^\s";]+)/i;
 
 export type BufferedType = Exclude<ResponseType, 'stream'>;
 
-export function typeOfContent(contentType: string): BufferedType {
-  if (JSON_TYPE.test(contentType)) return 'json';
-  return TEXT_TYPE.test(contentType) ? 'text' : 'binary';
-}
+/** Says what is wrong with a body, as in "the answer is ...". The parser's own message would quote it. */
+export class Unreadable extends Error {}
 
-/** Throws if JSON is not well-formed. */
-export function decodeBody(body: Buffer, type: BufferedType): unknown {
-  if (type === 'binary') return body;
-  if (type === 'text') return utf8.decode(body);
-  return body.length === 0 ? undefined : JSON.parse(utf8.decode(body));
+/** What a `Content-Type` says of how to read a body. */
+export class Content {
+  readonly type: BufferedType | undefined;
+  readonly #charset: string;
+  #decoder: TextDecoder | undefined;
+
+  constructor(readonly header: string | undefined) {
+    if (header !== undefined) this.type = JSON_TYPE.test(header) ? 'json' : TEXT_TYPE.test(header) ? 'text' : 'binary';
+    this.#charset = CHARSET.exec(header ?? '')?.[1] ?? 'utf-8';
+  }
+
+  decode(body: Buffer, type: BufferedType): unknown {
+    if (type === 'binary') return body;
+    const text = this.#text(body);
+    if (type === 'text') return text;
+    try {
+      return text === '' ? undefined : parseJson(text);
+    } catch {
+      throw new Unreadable('not well-formed JSON.');
+    }
+  }
+
+  #text(body: Buffer): string {
+    try {
+      return (this.#decoder ??= new TextDecoder(this.#charset, { fatal: true })).decode(body);
+    } catch {
+      throw new Unreadable(
+        `not text in the charset ${quote(this.#charset)}. Have the service name the right one, or use responseType: 'binary'.`,
+      );
+    }
+  }
 }

@@ -1,8 +1,7 @@
 import { type DynamicModule, Inject, Module, type OnApplicationShutdown } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
-import { DiscoveryClient, DiscoverySources } from 'nest-cloud-kubernetes/core/internal';
+import { DiscoveryClient, DiscoverySources, peerMissing } from 'nest-cloud-kubernetes/core/internal';
 import { CoreModule, refuseSecondImport } from 'nest-cloud-kubernetes/runtime/internal';
-import { peerMissing } from '../optional-peer.js';
 import { DiscoveryResolver } from './discovery-resolver.js';
 import { GrpcResolver } from './grpc-resolver.js';
 

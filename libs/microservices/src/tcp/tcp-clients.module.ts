@@ -1,7 +1,7 @@
 import { type DynamicModule, type FactoryProvider, Module } from '@nestjs/common';
+import { peerMissing } from 'nest-cloud-kubernetes/core/internal';
 import { NestCloudError } from 'nest-cloud-kubernetes/core';
 import { Balancer, targetOf } from 'nest-cloud-kubernetes/loadbalancer/internal';
-import { peerMissing } from '../optional-peer.js';
 import { queryFor } from '../service-address.js';
 import { createBalancedClient } from './balanced-client.js';
 import type { TcpClientOptions } from './options.js';

@@ -1,4 +1,4 @@
-import { messageOf, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { messageOf, NestCloudError } from './errors.js';
 
 /** For the failed import of an optional peer. */
 export function peerMissing(user: string, peer: string, cause: unknown): never {
