@@ -56,12 +56,6 @@ describe('a CA that is no root', () => {
     await listBothWays(using(kubeconfig((await startServer()).url, ca, {})));
   });
 
-  test('is trusted through a proxy', async () => {
-    const { url, port } = await startServer();
-    const cluster = { 'proxy-url': `http://${(await startProxy(port)).address}` };
-    await listBothWays(using(kubeconfig(url, chain.intermediate, {}, cluster)));
-  });
-
   test.each([
     ['another CA under the same root', chain.sibling, {}],
     ['another name', chain.intermediate, { 'tls-server-name': 'other' }],

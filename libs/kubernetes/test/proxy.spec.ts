@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { createServer as createHttpsServer } from 'node:https';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
@@ -6,6 +7,7 @@ import { CoreV1Api } from '@kubernetes/client-node';
 import { selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
 import { startApi } from '../../../test/support/api.js';
 import { afterTest } from '../../../test/support/app.js';
+import { certificateChain } from '../../../test/support/certificates.js';
 import { useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { kubeconfig, start, using } from './support.js';
@@ -29,20 +31,24 @@ async function listen(onSocket: (socket: Socket) => void) {
 }
 
 describe.each(['http', 'socks5'] as const)('through a proxy-url with %s', (scheme) => {
-  /** The kubeconfig names a port where nothing listens, so only the proxy leads to the server. */
-  async function behindProxy(trusted: boolean) {
-    const api = await startApi({ tls: true, token: 't' });
+  async function proxyTo(port: number) {
     const { address } = await listen((client) => {
       const answers = [...HANDSHAKES[scheme]];
       client.on('data', function shake() {
         client.write(answers.shift()!);
         if (answers.length > 0) return;
-        const server = connect(api.port, '127.0.0.1').on('error', () => client.destroy());
+        const server = connect(port, '127.0.0.1').on('error', () => client.destroy());
         client.off('data', shake).pipe(server).pipe(client);
       });
     });
+    return `${scheme}://${address}`;
+  }
+
+  /** The kubeconfig names a port where nothing listens, so only the proxy leads to the server. */
+  async function behindProxy(trusted: boolean) {
+    const api = await startApi({ tls: true, token: 't' });
     const ca = trusted ? api.ca : selfSignedCertificate(['127.0.0.1']).cert;
-    const config = kubeconfig('https://127.0.0.1:1', ca, { token: 't' }, { 'proxy-url': `${scheme}://${address}` });
+    const config = kubeconfig('https://127.0.0.1:1', ca, { token: 't' }, { 'proxy-url': await proxyTo(api.port) });
     return { api, env: using(config) };
   }
 
@@ -56,6 +62,19 @@ describe.each(['http', 'socks5'] as const)('through a proxy-url with %s', (schem
     api.addService('a', { namespace: 'dev-ns' });
     await eventually(async () => expect(await discovery.getServices()).toEqual(['a']));
     expect(api.requests.map(({ verb }) => verb)).toEqual(['list', 'watch']);
+  });
+
+  test('an intermediate CA is trusted', async () => {
+    const { server, intermediate } = certificateChain();
+    const front = createHttpsServer(server, (_request, response) => response.writeHead(401).end());
+    afterTest(() => front.close().closeAllConnections());
+    await once(front.listen(0, '127.0.0.1'), 'listening');
+    const cluster = { 'proxy-url': await proxyTo((front.address() as AddressInfo).port) };
+    const { discovery, client } = await start({
+      env: using(kubeconfig('https://127.0.0.1:1', intermediate, {}, cluster)),
+    });
+    await expect(discovery.getServices()).rejects.toMatchObject({ code: 'KUBERNETES_UNAUTHORIZED' });
+    await expect((await client.api(CoreV1Api)).listNode()).rejects.toMatchObject({ code: 401 });
   });
 
   test("a named CA replaces the kubeconfig's", async () => {
