@@ -9,6 +9,7 @@ const NEEDED_BY_SAMPLES = [
   '@nestjs/platform-express',
   '@nestjs/platform-ws',
   '@nestjs/schedule',
+  '@nestjs/swagger',
   '@nestjs/terminus',
   '@nestjs/websockets',
   'bullmq',

@@ -1,12 +1,12 @@
 import { Controller, Get, Param } from '@nestjs/common';
+import { ApiOkResponse, ApiOperation, ApiProperty } from '@nestjs/swagger';
 import { InjectConfig, type LiveConfig, Pod } from 'nest-cloud-kubernetes';
 import { Greeting } from './greeting.js';
 
-export interface Receipt {
-  readonly message: string;
-  readonly greeting: string;
-  /** Who answered. */
-  readonly pod: string;
+export class Receipt {
+  @ApiProperty() readonly message!: string;
+  @ApiProperty() readonly greeting!: string;
+  @ApiProperty({ description: 'Who answered.' }) readonly pod!: string;
 }
 
 @Controller('message')
@@ -17,6 +17,8 @@ export class MessageController {
   ) {}
 
   @Get('send/:content')
+  @ApiOperation({ operationId: 'send' })
+  @ApiOkResponse({ type: Receipt })
   send(@Param('content') content: string): Receipt {
     return {
       message: `send message complete, ${content}`,

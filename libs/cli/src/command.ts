@@ -7,8 +7,9 @@ export const USAGE = `Usage: nest-cloud-kubernetes COMMAND [OPTIONS] [--some.set
 Commands:
   rbac     Print the ServiceAccount, the least Roles and their bindings for an app.
   doctor   Check the connection, permissions, sources and services, and say what to fix.
+  client   Write a @ServiceClient class from an OpenAPI document: client FILE --service NAME.
 
-Both read the app's settings as a pod would: files, variables and --key=value.
+rbac and doctor read the app's settings as a pod would: files, variables and --key=value.
 
 Options:
   --app FILE[#EXPORT]      The compiled root module, such as dist/app.module.js. It tells which
@@ -25,7 +26,19 @@ Options of doctor:
   --context NAME           The kubeconfig context. Outside a pod, no cluster is asked without it
                            or --nest.cloud.kubernetes.enabled=true.
   --service NAME[:PORT]    A service that the app calls. May be repeated.
+
+Options of client, which takes none of the above:
+  --service NAME           The service that the client calls.
+  -o, --out FILE           The default is src/NAME.client.ts.
+  --name CLASS             The default is like CatalogClient.
+  --check                  Write nothing, and exit with 1 if the file is stale.
 `;
+
+/** What a command prints, and its exit code. */
+export interface Outcome {
+  readonly text: string;
+  readonly exitCode: number;
+}
 
 const MODULE_NAMES = ['config', 'discovery', 'health', 'leader'] as const;
 export type ModuleName = (typeof MODULE_NAMES)[number];

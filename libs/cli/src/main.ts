@@ -1,14 +1,12 @@
 #!/usr/bin/env node
 import { messageOf } from 'nest-cloud-kubernetes/core/internal';
-import { parseCommand, USAGE } from './command.js';
-
-/** What a command prints, and its exit code. */
-interface Outcome {
-  readonly text: string;
-  readonly exitCode: number;
-}
+import { type Outcome, parseCommand, USAGE } from './command.js';
 
 async function run(): Promise<Outcome> {
+  if (process.argv[2] === 'client') {
+    const { client } = await import('./client/client.js');
+    return client(process.argv.slice(3));
+  }
   const command = parseCommand(process.argv.slice(2));
   if (!command) return { text: USAGE, exitCode: 0 };
   if (command.name === 'rbac') {
