@@ -94,6 +94,11 @@ describe.each([
 
   test('runs on Express and Fastify', () => works(app));
 
+  const dispatches = async (node?: string, ...undici: string[]) =>
+    expect(await run(app, ['node', 'src/dispatchers.mjs', ...undici], node)).toContain('Everything worked.');
+
+  test("leaves Node's fetch as it was, and serves as the global dispatcher", () => dispatches());
+
   test('passes a test of its own that uses the embedded server', async () => {
     expect(await run(app, ['npm', 'test'])).toMatch(/Tests:? +2 passed/);
   });
@@ -128,6 +133,16 @@ describe.each([
 
   describeUnless(!findProgram('micromamba') && 'micromamba, to install other versions of Node', 'on newer Node', () => {
     test.each(NEWER_NODES)('runs on Node %i', (major) => works(app, nodeOf(major)));
+
+    test('works beside undici 8, and on it', async () => {
+      await install(app, ['undici-8@npm:undici@8'], nodeOf(24));
+      for (const major of NEWER_NODES) await dispatches(nodeOf(major), 'undici-8');
+      await run(app, ['npm', 'pkg', 'set', 'overrides.undici=$undici', 'dependencies.undici=^8']);
+      await install(app, [], nodeOf(24));
+      expect(await run(app, ['npm', 'ls', 'undici'])).not.toContain('undici@7');
+      await dispatches(nodeOf(24), 'undici');
+      await works(app, nodeOf(24));
+    });
 
     test('runs on Node 24 with @kubernetes/client-node 2', async () => {
       await run(app, [

@@ -13,6 +13,7 @@ export { CLOSED, isVacant, isVacantOrWrongPort } from './discovery/service-state
 export { messageOf, quote } from './errors.js';
 export { type Cached, IdleCache } from './idle-cache.js';
 export { type Log, redactingLog } from './log.js';
+export { loadNodesFetch } from './nodes-fetch.js';
 export * from './operations/contributions.js';
 export * from './operations/metric.js';
 export { peerMissing } from './optional-peer.js';

@@ -1,5 +1,11 @@
 import { Inject, Logger, Module, type OnApplicationShutdown } from '@nestjs/common';
-import { Contributions, DiscoveryClient, DiscoverySources, withoutRepeats } from 'nest-cloud-kubernetes/core/internal';
+import {
+  Contributions,
+  DiscoveryClient,
+  DiscoverySources,
+  loadNodesFetch,
+  withoutRepeats,
+} from 'nest-cloud-kubernetes/core/internal';
 import { Environment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
 import { configurableModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { Balancer } from './balancing/balancer.js';
@@ -32,6 +38,7 @@ const OPTIONS = Symbol('LoadBalancerOptions');
       provide: HttpCalls,
       inject: [Balancer],
       useFactory: async (balancer: Balancer) => {
+        loadNodesFetch();
         const { UndiciCalls } = await import('./calls/undici-calls.js');
         return new UndiciCalls(balancer);
       },

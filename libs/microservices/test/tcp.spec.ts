@@ -154,6 +154,25 @@ describe('a balanced ClientProxy', () => {
 });
 
 describe('no call hangs', () => {
+  test('a frozen pod is set aside, and a message that is read-only moves to another', async () => {
+    useFastClock();
+    const { api, send, traffic, sees } = await setUp({}, { isReadOnly: (pattern) => pattern !== 'count' });
+    const unread: Socket[] = [];
+    const frozen = createServer({ pauseOnConnect: true }, (socket) => unread.push(socket));
+    await once(frozen.listen(0, '127.0.0.1'), 'listening');
+    afterTest(() => (unread.forEach((socket) => socket.destroy()), frozen.close()));
+    api.addInstance('math', { port: (frozen.address() as AddressInfo).port, podName: 'a' });
+    await startPod(api, 'b');
+    await sees(2);
+    expect(await Promise.all([send(), send()])).toEqual(['b', 'b']);
+    expect(await Promise.all([send('count'), send('count')])).toEqual([3, 3]);
+    expect(
+      traffic()
+        .map(({ state }) => state)
+        .sort(),
+    ).toEqual(['healthy', 'stalled']);
+  });
+
   test('what was not sent goes to another pod, events too', async () => {
     const { api, client, sendMany } = await setUp();
     await (await startPod(api, 'dead')).stop();

@@ -1,4 +1,5 @@
-import { Agent, type Dispatcher } from 'undici';
+import { loadNodesFetch } from 'nest-cloud-kubernetes/core/internal';
+import type { Agent, Dispatcher } from 'undici';
 import type { ClientSettings } from '../settings.js';
 import { readBody } from './read-body.js';
 import type { ServerAddress } from './server-address.js';
@@ -28,25 +29,29 @@ export function segment(name: string): string {
 
 /** Calls Eureka servers, for a client or for a peer. It follows no redirect, so credentials go nowhere else. */
 export class EurekaHttp {
-  readonly #agent: Agent;
+  readonly #agent: Promise<Agent>;
 
   constructor(private readonly settings: ClientSettings) {
     // undici takes whole milliseconds only, and 2.01 * 1000 is none.
     const readTimeoutMs = Math.ceil(settings.eurekaServerReadTimeoutSeconds * 1000);
-    this.#agent = new Agent({
+    const options = {
       connect: {
         timeout: settings.eurekaServerConnectTimeoutSeconds * 1000,
         secureContext: secureContextOf(settings.tls),
       },
       headersTimeout: readTimeoutMs,
       bodyTimeout: readTimeoutMs,
-    });
+    };
+    loadNodesFetch();
+    this.#agent = import('undici').then(({ Agent }) => new Agent(options));
   }
 
   async send({ url, authorization }: ServerAddress, { method, path, json, ...call }: Call): Promise<Answer> {
     const { origin, pathname } = new URL(url);
     const { eurekaServerReadTimeoutSeconds, gZipContent, maxResponseSize } = this.settings;
-    const { statusCode, headers, body } = await this.#agent.request({
+    const { statusCode, headers, body } = await (
+      await this.#agent
+    ).request({
       origin,
       path: pathname + path,
       method,
@@ -68,8 +73,8 @@ export class EurekaHttp {
   }
 
   /** Ends the calls in flight too. */
-  close(): Promise<void> {
-    return this.#agent.destroy();
+  async close(): Promise<void> {
+    await (await this.#agent).destroy();
   }
 }
 

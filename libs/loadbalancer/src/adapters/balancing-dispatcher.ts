@@ -1,5 +1,5 @@
 import { parseDuration } from 'nest-cloud-kubernetes/core';
-import { Dispatcher, getGlobalDispatcher } from 'undici';
+import { Dispatcher } from 'undici';
 import type { Balancer } from '../balancing/balancer.js';
 import type { HttpCalls, HttpRequest, Receiver } from '../calls/contract.js';
 import type { HttpTarget } from '../calls/http-target.js';
@@ -9,9 +9,12 @@ import type { Origins } from './origins.js';
 type Options = Dispatcher.DispatchOptions;
 type Handler = Dispatcher.DispatchHandler;
 
+/** Where every copy of undici, Node's own too, keeps the global dispatcher in a form that takes the older handlers. */
+const GLOBAL_DISPATCHER = Symbol.for('undici.globalDispatcher.1');
+
 /** Balances calls to services, and hands all others to the process's own dispatcher as they are. */
 export class BalancingDispatcher extends Dispatcher {
-  readonly #formerGlobal = getGlobalDispatcher();
+  readonly #formerGlobal = globalDispatcher();
   /** Marks a request that went to the global dispatcher, which may be this one inside a `RetryAgent` or an interceptor. */
   readonly #passedOn = Symbol('passed on');
   /** Global dispatchers that have brought such a request back. Asking them again would run their retries twice over. */
@@ -26,6 +29,7 @@ export class BalancingDispatcher extends Dispatcher {
   }
 
   override dispatch(options: Options, handler: Handler): boolean {
+    mendContentLength(options.headers as Record<string, unknown> | undefined);
     let target: HttpTarget;
     try {
       target = this.origins.targetOf(String(options.origin));
@@ -65,10 +69,31 @@ export class BalancingDispatcher extends Dispatcher {
   }
 
   #passOn(options: Options, handler: Handler): boolean {
-    const global = getGlobalDispatcher();
+    const global = globalDispatcher();
     if (this.#passedOn in options) this.#leadingBack.add(global);
-    if (this.#leadingBack.has(global)) return this.#formerGlobal.dispatch(withUndiciTimeout(options), handler);
-    return global.dispatch(Object.assign({ [this.#passedOn]: true }, withUndiciTimeout(options)), handler);
+    const older = receiverFor(handler) as unknown as Handler;
+    if (this.#leadingBack.has(global)) return this.#formerGlobal.dispatch(withUndiciTimeout(options), older);
+    return global.dispatch(Object.assign({ [this.#passedOn]: true }, withUndiciTimeout(options)), older);
+  }
+}
+
+/** Not `getGlobalDispatcher()`, whose handlers depend on the version: 6 refuses the newer kind, and 8 the older. */
+function globalDispatcher(): Dispatcher {
+  return Reflect.get(globalThis, GLOBAL_DISPATCHER) as Dispatcher;
+}
+
+/** The `fetch` of Node 20 to 24 adds the body's length to one that the caller has set, as in `5, 5`, which undici refuses. */
+function mendContentLength(headers: Record<string, unknown> | undefined): void {
+  if (Array.isArray(headers)) return;
+  for (const name in headers) {
+    const value = headers[name];
+    if (
+      name.length === 14 &&
+      name.toLowerCase() === 'content-length' &&
+      typeof value === 'string' &&
+      value.includes(', ')
+    )
+      headers[name] = value.replace(/^.*, /, '');
   }
 }
 

@@ -36,7 +36,13 @@ export class ControllerReceiver implements Receiver, Dispatcher.DispatchControll
     this.handler.onRequestStart?.(this, context);
   }
 
-  onHeaders(status: number, raw: Buffer[], resume: () => void, statusText: string, headers: ResponseHeaders): boolean {
+  onHeaders(
+    status: number,
+    raw: Buffer[],
+    resume: () => void,
+    statusText: string,
+    headers: ResponseHeaders = util.parseHeaders(raw),
+  ): boolean {
     this.#resume = resume;
     this.rawHeaders = raw;
     this.handler.onResponseStart?.(this, status, headers, statusText);

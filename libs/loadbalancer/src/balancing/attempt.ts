@@ -20,6 +20,7 @@ export class Attempt {
   wire: { abandon(): void } | undefined = undefined;
   readonly #isProbe: boolean;
   #verdict: Outcome | undefined;
+  #weighs = true;
 
   constructor(
     private readonly service: BalancedService,
@@ -31,6 +32,7 @@ export class Attempt {
     private readonly allowance?: Allowance,
   ) {
     endpoint.attempts++;
+    endpoint.lastTurn = ++service.statistics.attempts;
     endpoint.inFlight++;
     endpoint.waiting++;
     this.#isProbe = service.ejections.beginProbe(endpoint);
@@ -41,21 +43,27 @@ export class Attempt {
     this.service.stalls.noteAnswer(this.endpoint, now);
   }
 
+  /** From now on it is no sign that its pod is busy. */
+  stopWeighing(): void {
+    if (this.#weighs) this.endpoint.waiting--;
+    this.#weighs = false;
+  }
+
   /** Ends the wait. An answer that streams on keeps the attempt in flight until `end`. */
   judge(outcome: Outcome, now: number): void {
     if (this.#verdict) return;
     this.#verdict = outcome;
     const { endpoint, service } = this;
-    endpoint.endWait();
+    this.stopWeighing();
     this.allowance?.noteResult(isServed(outcome));
-    if (isServed(outcome)) service.stalls.noteServed(this.startedAt);
+    if (isServed(outcome)) service.stalls.noteServed(this);
     if (outcome === 'success') {
       const elapsedMs = now - (this.sentAt ?? this.startedAt);
       endpoint.observeLatency(elapsedMs);
       service.stalls.observeLatency(elapsedMs);
     }
-    if (this.#isProbe) service.ejections.endProbe(endpoint, outcome, now);
     this.#record(outcome, now);
+    if (this.#isProbe) service.ejections.endProbe(endpoint, outcome, now);
   }
 
   end(outcome: Outcome, now: number): void {
@@ -70,7 +78,7 @@ export class Attempt {
     const { endpoint, service } = this;
     if (outcome === 'cancelled') return;
     if (isFailure(outcome)) endpoint.failures++;
-    if (outcome === 'timeout' && !service.stalls.pointsAtPod(this)) return;
+    if (outcome === 'timeout' && !service.stalls.isPodsTimeout(this, now)) return service.ejections.probeAll();
     endpoint.note(outcome);
     if (isFailure(outcome)) service.ejections.noteFailure(endpoint, outcome, now);
   }

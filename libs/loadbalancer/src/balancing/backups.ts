@@ -39,7 +39,7 @@ export function backupFor(call: BalancedCall, attempt: Attempt, now: number): Ba
   // A connection that races another costs the pods nothing: only one of them gets the request.
   if (!isSent) return pods.pinsCalls && waitedMs < LONG_STALL_MS ? undefined : { reach: 'usable' };
   if (pods.overload.isOn) return undefined;
-  if (waitedMs >= LATE_MS) return { reach: 'usable' };
+  if (waitedMs >= LATE_MS && budget.unanswered.isHelping) return { reach: 'usable', allowance: budget.unanswered };
   if (request.repetition !== 'read-only' || !policy.backup.enabled || pods.pinsCalls) return undefined;
   const isAllowed = waitedMs >= LONG_STALL_MS ? budget.backups.isHelping : budget.allowsBackup(policy.backup, now);
   return isAllowed ? { reach: 'same-route', allowance: budget.backups } : undefined;

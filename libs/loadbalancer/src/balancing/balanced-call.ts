@@ -79,7 +79,9 @@ export class BalancedCall implements CallTrace {
   /** Call before the first byte is written. Of connections that race, only the first to open carries the request. */
   sending(attempt: Attempt, now: number): void {
     attempt.sentAt = now;
+    attempt.endpoint.isUnreachable = false;
     this.mayHaveArrived = true;
+    if (!this.pods.policy.circuitBreaker.countAllFailures) this.pods.breaker.reset(now);
     if (this.attempts === 1) return;
     for (const rival of this.#running()) if (rival.sentAt === undefined) this.#drop(rival, 'cancelled', now);
   }
@@ -127,6 +129,7 @@ export class BalancedCall implements CallTrace {
       return true;
     }
     if (now >= connectedBy) return this.survives(attempt, 'unreachable', now);
+    if (this.pods.stalls.isOvertaken(attempt, now)) attempt.stopWeighing();
     const backup = backupFor(this, attempt, now);
     const endpoint = backup && this.#mayTryAgain(now) ? this.#another(backup.reach, now) : undefined;
     if (endpoint) this.#start(endpoint, 'backup', backup!.allowance, now);

@@ -40,7 +40,7 @@ export class BalancedService implements Cached, EjectionListener {
   readonly budget = new RetryBudget();
   readonly breaker = new CircuitBreaker(
     (open) => this.#onCircuit(open),
-    () => this.#eligible.every(({ lastOutcome }) => lastOutcome === 'unreachable'),
+    () => this.#eligible.every(({ isUnreachable }) => isUnreachable),
   );
   readonly overload = new OverloadLimit((isOn) => this.#onOverload(isOn));
   readonly stalls: StallDetector;

@@ -11,6 +11,7 @@ export class CallStatistics {
   inFlight = 0;
   /** Those in flight that have no answer yet. */
   waiting = 0;
+  attempts = 0;
   retries = 0;
   backups = 0;
   stalls = 0;

@@ -4,7 +4,7 @@ import { RollingCount } from './rolling-count.js';
 
 type Rules = Policy['circuitBreaker'];
 
-const MIN_TRIAL_GAP_MS = 50;
+const MIN_TRIAL_GAP_MS = 5;
 const MAX_TRIAL_GAP_MS = 5000;
 
 /** Judges whole calls, after their retries. While open it lets a trial through now and then. */
@@ -34,7 +34,7 @@ export class CircuitBreaker {
     return true;
   }
 
-  /** New instances may be the cure, so they are not refused for what the old ones did. */
+  /** For a sign that the service can be reached: a new instance, or a connection that has opened. */
   reset(now: number): void {
     if (this.#open) this.#change(false, now);
   }

@@ -50,6 +50,11 @@ export class Ejections {
     }
   }
 
+  /** For when calls run out of time: the pods that are left may be too few. */
+  probeAll(): void {
+    for (const endpoint of this.#aside) if (endpoint.standing === 'ejected') this.#set(endpoint, 'probation');
+  }
+
   /** Whether the attempt that now starts is the endpoint's probe. */
   beginProbe(endpoint: Endpoint): boolean {
     if (endpoint.standing !== 'probation') return false;
@@ -80,7 +85,8 @@ export class Ejections {
     const { duration, maxDuration } = this.#rules!;
     const last = this.#records.get(endpoint);
     const relapsed = last && (endpoint.standing === 'probing' || now - last.until < maxDuration);
-    const count = relapsed ? last.count + 1 : 1;
+    // Probing a pod that takes no connection loses no call, and the others may need it back soon.
+    const count = relapsed && !endpoint.isUnreachable ? last.count + 1 : 1;
     const until = now + backoffMs(count, { initialMs: duration, maxMs: Math.max(duration, maxDuration) });
     this.#records.set(endpoint, { count, until });
     this.#nextReviewAt = Math.min(this.#nextReviewAt, until);

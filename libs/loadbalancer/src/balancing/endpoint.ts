@@ -5,8 +5,9 @@ import { isFailure, type Outcome } from './outcome.js';
 /** An ejected endpoint goes on `probation` when its time is up, and is `probing` while the one trial call runs. */
 export type Standing = 'active' | 'ejected' | 'probation' | 'probing';
 
-// Draws that a suspect loses before it gets a call. At the most, that call is about 1% of its fair share.
-const MIN_PATIENCE = 25;
+// Draws that a suspect loses before it gets a call: few at first, since the others may need its help, and in the end so
+// many that the call is about 1% of its fair share.
+const MIN_PATIENCE = 3;
 const MAX_PATIENCE = 200;
 const MIN_LATENCY_MS = 0.05;
 // The first answers pay for a new connection and a cold process, so only the best of these counts.
@@ -18,7 +19,7 @@ const NEGLIGIBLE_RATE = 1e-9;
 /** An instance and its record, which lasts for as long as the instance is listed. */
 export class Endpoint implements Candidate {
   inFlight = 0;
-  /** Those in flight that have no answer yet. An open stream is no sign of load. */
+  /** Those in flight that have no answer yet. An open stream or a long poll is no sign of load. */
   waiting = 0;
   attempts = 0;
   failures = 0;
@@ -27,13 +28,20 @@ export class Endpoint implements Candidate {
   failureRate = 0;
   /** The same, with answers such as 404 and 429. */
   errorRate = 0;
-  lastOutcome: Outcome | undefined = undefined;
+  /** Whether the latest try to connect has failed. */
+  isUnreachable = false;
+  /** The service's count of attempts when this one last got one. */
+  lastTurn = 0;
   latencyMs: number | undefined = undefined;
-  // These five are the `StallDetector`'s.
+  /** How far its latencies stray from `latencyMs`, as a mean logarithm. A mix of quick and slow routes makes it large. */
+  spread = 0;
+  // These six are the `StallDetector`'s.
   stalled = false;
   answeredAt = -Infinity;
   /** As `answeredAt`, with pings. */
   heardAt = -Infinity;
+  /** When the youngest attempt that it has served began. */
+  servedFrom = -Infinity;
   hungCalls = 0;
   hungAt = -Infinity;
   standing: Standing = 'active';
@@ -42,21 +50,15 @@ export class Endpoint implements Candidate {
   #lostDraws = 0;
   #patience = MIN_PATIENCE;
   #latencyIsOutdated = false;
-  #isOnTrial = false;
   #answers = 0;
   #bestFirstMs = Infinity;
   #leaveListeners: (() => void)[] = [];
 
   constructor(public instance: ServiceInstance) {}
 
-  endWait(): void {
-    this.waiting--;
-    this.#isOnTrial = false;
-  }
-
   note(outcome: Outcome): void {
     const failed = isFailure(outcome) || outcome === 'throttled';
-    this.lastOutcome = outcome;
+    this.isUnreachable = outcome === 'unreachable';
     this.consecutiveFailures = failed ? this.consecutiveFailures + 1 : 0;
     this.failureRate = movingRate(this.failureRate, failed);
     this.errorRate = movingRate(this.errorRate, failed || outcome === 'client-error');
@@ -65,6 +67,7 @@ export class Endpoint implements Candidate {
   /** A moving geometric mean, on which one outlier has little effect. */
   observeLatency(elapsedMs: number): void {
     const sample = Math.max(elapsedMs, MIN_LATENCY_MS);
+    if (this.latencyMs) this.spread += (Math.abs(Math.log(sample / this.latencyMs)) - this.spread) / RATE_MEMORY;
     if (++this.#answers <= FIRST_ANSWERS) {
       this.#bestFirstMs = Math.min(this.#bestFirstMs, sample);
       if (this.#answers === FIRST_ANSWERS) this.latencyMs = this.#bestFirstMs;
@@ -80,11 +83,10 @@ export class Endpoint implements Candidate {
    * latency: so a new pod whose first answers were slow, or one that has recovered, is soon back in full.
    */
   earnsAnotherChance(): boolean {
-    if (this.#isOnTrial && this.waiting > 0) return false;
     if (this.standing !== 'probation' && ++this.#lostDraws < this.#patience) return false;
     this.#lostDraws = 0;
     this.#patience = Math.min(this.#patience * 2, MAX_PATIENCE);
-    this.#latencyIsOutdated = this.#isOnTrial = true;
+    this.#latencyIsOutdated = true;
     return true;
   }
 

@@ -6,17 +6,22 @@ const SCOUT_EVERY = 40;
 const MIN_SCOUT_GAP_MS = 500;
 const MIN_CALM_MS = 1000;
 const CREEP = 0.02;
+const DRAINED = 0.65;
 
 /**
  * Limits the calls that wait for a service, but only once they are running out of time. A server works through its queue
  * whether or not the callers are still there, so when the wait passes their limit, all its work is wasted until they send
- * less. A broken route or a frozen pod does not look like that: beside those, later calls are answered.
+ * less. It shows as answers that come later and later, and then none. Beside a broken route or a frozen pod, later calls
+ * are answered; and when all pods stand still, the calls that wait for them succeed as soon as they run again.
  */
 export class OverloadLimit {
   #limit = Infinity;
   #timeouts = 0;
   /** When the youngest call that was answered began. */
   #answeredFrom = -Infinity;
+  #lastAnswerMs = 0;
+  /** How many calls waited beside the last one that was answered before the limit came on. */
+  #lastWaiting = 0;
   #lastCallAt = -Infinity;
   #limitedAt = 0;
   #troubledAt = 0;
@@ -50,10 +55,19 @@ export class OverloadLimit {
   /** `waiting` is how many calls waited when this one began, itself included. */
   noteAnswer(startedAt: number, waiting: number, now: number): void {
     this.#timeouts = 0;
-    if (startedAt > this.#answeredFrom) this.#answeredFrom = startedAt;
+    if (startedAt > this.#answeredFrom) {
+      this.#answeredFrom = startedAt;
+      this.#lastAnswerMs = now - startedAt;
+      if (!this.isOn) this.#lastWaiting = waiting;
+    }
     if (!this.isOn || startedAt < this.#limitedAt) return;
     const elapsedMs = now - startedAt;
     this.#fastestMs = Math.min(this.#fastestMs, elapsedMs);
+    if (elapsedMs < DRAINED * this.#patienceMs) {
+      // The abandoned calls have left the queue. Growing from the least would take a slow service many seconds.
+      this.#limit = Math.max(this.#limit, this.#lastWaiting / 2);
+      this.#lastWaiting = 0;
+    }
     // By Little's law, the number of waiting calls at which the queue would use half of the time that there is to spare.
     const affordable = (waiting * (this.#fastestMs + this.#patienceMs)) / 2 / elapsedMs;
     this.#limit = Math.max(
@@ -70,6 +84,7 @@ export class OverloadLimit {
       this.#limit = Math.max(MIN_LIMIT, Math.min(this.#limit, waiting / 2));
       return;
     }
+    if (this.#lastAnswerMs < waitedMs / 2) return;
     // A burst that has timed out leaves nothing to limit.
     if (++this.#timeouts < TIMEOUTS_IN_A_ROW || this.#lastCallAt < now - waitedMs / 2) return;
     this.#limit = MIN_LIMIT;

@@ -32,7 +32,7 @@ export class Allowance {
   }
 
   noteCall(): void {
-    if (this.#credit < TRUSTED) this.#credit += CREDIT_PER_CALL;
+    if (this.#credit < 1) this.#credit += CREDIT_PER_CALL;
   }
 }
 

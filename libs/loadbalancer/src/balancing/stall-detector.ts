@@ -12,7 +12,7 @@ const OVERDUE_WITHOUT_HISTORY_MS = 250;
 const CONTROLS_AFTER_MS = [10, 100, 1000];
 const MIN_MARGIN_MS = 15;
 /** A pod hangs when this many calls, each sent after the one before had waited for this long, get no answer. */
-const HUNG_CALLS = 3;
+const HUNG_CALLS = 4;
 const HUNG_WAIT_MS = 1000;
 
 interface OpenPing {
@@ -60,13 +60,20 @@ export class StallDetector {
     if (this.#pings.size > 0) this.#onHeard(endpoint, now);
   }
 
-  noteServed(startedAt: number): void {
+  noteServed({ endpoint, startedAt }: Attempt): void {
+    if (startedAt > endpoint.servedFrom) endpoint.servedFrom = startedAt;
     if (startedAt > this.#servedFrom) this.#servedFrom = startedAt;
   }
 
-  /** Whether its pod has answered nothing since it began, while another pod has served a later one. */
-  pointsAtPod({ endpoint, startedAt }: Attempt): boolean {
-    return endpoint.stalled || (endpoint.answeredAt < startedAt && this.#servedFrom > startedAt);
+  /** Whether an attempt that has run out of time did so because of its pod. One slow request looks the same, a few do not. */
+  isPodsTimeout(attempt: Attempt, now: number): boolean {
+    this.#countIfHung(attempt, now);
+    return attempt.endpoint.stalled || attempt.endpoint.hungCalls >= HUNG_CALLS;
+  }
+
+  /** Whether it waits for reasons of its own, as a long poll does: its pod has long since served a later one. */
+  isOvertaken({ endpoint, startedAt }: Attempt, now: number): boolean {
+    return endpoint.servedFrom > startedAt && now - startedAt > Math.max(HUNG_WAIT_MS, 4 * (this.#usualMs ?? 0));
   }
 
   /** Its pod must have been silent for three quarters of its wait, so a long call causes few pings. */
@@ -80,7 +87,7 @@ export class StallDetector {
   examine(attempt: Attempt, now: number): boolean {
     const { endpoint } = attempt;
     if (now < this.overdueAt(attempt) || endpoint.gone) return false;
-    this.#countIfHung(attempt, now);
+    if (now - attempt.startedAt >= HUNG_WAIT_MS) this.#countIfHung(attempt, now);
     if (endpoint.stalled || endpoint.hungCalls >= HUNG_CALLS) return true;
 
     const ping = this.#pings.get(endpoint) ?? this.#send(endpoint, now);
@@ -104,10 +111,10 @@ export class StallDetector {
     return doubted?.hungCalls ? doubted : undefined;
   }
 
-  #countIfHung(attempt: Attempt, now: number): void {
-    const { endpoint, startedAt } = attempt;
-    if (now - startedAt < HUNG_WAIT_MS || startedAt < endpoint.hungAt || endpoint.stalled) return;
-    if (!this.pointsAtPod(attempt)) return;
+  /** It counts if its pod has answered nothing since it began, while another pod has served a later one. */
+  #countIfHung({ endpoint, startedAt }: Attempt, now: number): void {
+    if (startedAt < endpoint.hungAt || endpoint.stalled) return;
+    if (endpoint.answeredAt >= startedAt || this.#servedFrom <= startedAt) return;
     endpoint.hungAt = now;
     if (++endpoint.hungCalls < HUNG_CALLS) this.#doubted = endpoint;
   }

@@ -84,7 +84,8 @@ export class Connections {
 
   #contextFor(policy: Policy): SecureContext {
     const { ca, cert, key } = policy.tls;
-    const context = this.#contexts.get(policy) ?? createSecureContext({ ca, cert, key });
+    const context =
+      this.#contexts.get(policy) ?? createSecureContext({ ca, cert, key, allowPartialTrustChain: ca !== undefined });
     this.#contexts.set(policy, context);
     return context;
   }

@@ -4,10 +4,11 @@ import { type Picker, randomIndex } from './strategy.js';
 // Smaller differences are noise, or a different mix of requests, and would skew equal pods.
 const SLOW_FACTOR = 3;
 const SLOW_MARGIN_MS = 3;
+const SPREADS = 4;
 // Without this, a pod that fails at once would look like the fastest and idlest.
 const FAILURE_FACTOR = 4;
 const MAX_COUNTED_FAILURES = 8;
-const ERROR_RATE_MARGIN = 0.1;
+const BY_CHANCE = 0.02;
 
 /** The power of two choices: draws two at random and takes the better, which costs the same for any number of pods. */
 export function byLatency(endpoints: readonly Endpoint[]): Picker<Endpoint> {
@@ -16,7 +17,12 @@ export function byLatency(endpoints: readonly Endpoint[]): Picker<Endpoint> {
   return () => {
     const first = randomIndex(count);
     const second = (first + 1 + randomIndex(count - 1)) % count;
-    return better(endpoints[first]!, endpoints[second]!);
+    const a = endpoints[first]!;
+    const b = endpoints[second]!;
+    const winner = better(a, b);
+    const loser = winner === a ? b : a;
+    // A pod that says 404 to everything at once is always idle, and never fails. It gets no more than a coin would give it.
+    return errsMore(winner, loser) && Math.random() < 0.5 ? loser : winner;
   };
 }
 
@@ -26,7 +32,8 @@ function better(a: Endpoint, b: Endpoint): Endpoint {
   if (ratio < 1) return unlessOverloaded(a, b, 1 / ratio);
   a.trust();
   b.trust();
-  return a.waiting <= b.waiting ? unlessIdleByErrors(a, b) : unlessIdleByErrors(b, a);
+  // The one whose turn was longer ago is less likely to be busy with a call that timed out, or with another caller's.
+  return (a.waiting - b.waiting || a.lastTurn - b.lastTurn) <= 0 ? a : b;
 }
 
 export function isSlower(latencyMs: number | undefined, thanMs: number | undefined): boolean {
@@ -36,22 +43,23 @@ export function isSlower(latencyMs: number | undefined, thanMs: number | undefin
 /** How many times dearer a call to `endpoint` looks than one to `rival`, and 1 if it does not. */
 function handicap(endpoint: Endpoint, rival: Endpoint): number {
   const { latencyMs, consecutiveFailures } = endpoint;
-  const failing = consecutiveFailures === 0 ? 1 : FAILURE_FACTOR ** Math.min(consecutiveFailures, MAX_COUNTED_FAILURES);
+  // A route that fails everywhere gives every pod short runs of failures.
+  const isChance = consecutiveFailures === 0 || rival.failureRate ** consecutiveFailures > BY_CHANCE;
+  const failing = isChance ? 1 : FAILURE_FACTOR ** Math.min(consecutiveFailures, MAX_COUNTED_FAILURES);
   // One that fails gains nothing from having been quick.
   if (rival.consecutiveFailures > consecutiveFailures || errsMore(rival, endpoint)) return failing;
-  return isSlower(latencyMs, rival.latencyMs) ? (failing * latencyMs!) / rival.latencyMs! : failing;
+  // Where routes differ a lot, so do the pods' means, by chance.
+  const isSlow =
+    isSlower(latencyMs, rival.latencyMs) && latencyMs! > rival.latencyMs! * Math.exp(SPREADS * rival.spread);
+  return isSlow ? (failing * latencyMs!) / rival.latencyMs! : failing;
 }
 
 function unlessOverloaded(good: Endpoint, suspect: Endpoint, ratio: number): Endpoint {
-  if (ratio * (suspect.waiting + 1) < good.waiting + 1) return unlessIdleByErrors(suspect, good);
+  if (ratio * (suspect.waiting + 1) < good.waiting + 1) return suspect;
   return suspect.earnsAnotherChance() ? suspect : good;
 }
 
-/** A pod that says 404 to everything at once is always idle. It gets no more than a coin would give it. */
-function unlessIdleByErrors(idler: Endpoint, rival: Endpoint): Endpoint {
-  return errsMore(idler, rival) && Math.random() < 0.5 ? rival : idler;
-}
-
-function errsMore(endpoint: Endpoint, rival: Endpoint): boolean {
-  return endpoint.errorRate > rival.errorRate + ERROR_RATE_MARGIN;
+/** By more than two equal pods' rates stray apart, which is most when half the calls fail. */
+function errsMore(endpoint: Endpoint, { errorRate }: Endpoint): boolean {
+  return endpoint.errorRate > errorRate + 0.1 + 0.7 * errorRate * (1 - errorRate);
 }

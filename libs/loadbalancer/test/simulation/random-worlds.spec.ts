@@ -10,12 +10,15 @@ function faultsOf(seed: number) {
   const calls = world.requests.length;
   const [ours, plain] = [simulate(world, 'ours'), simulate(world, 'round robin')];
   const gain = ours.successes - plain.successes;
+  // Until the first retries have ended, nobody can know that they do not help, and only the budget's fifth holds.
+  const longestMs = Math.max(...world.requests.map(({ ms }) => (ms < Infinity ? ms : 0)));
+  const blind = world.requests.filter(({ at }) => at < longestMs).length / 5 + 10 * world.callers;
   const counts = ours.services.flatMap(({ statistics, roster }) => [statistics, ...roster.listed]);
   return [
     // Chance alone moves a count by about its square root.
     gain < -(0.03 * calls + Math.sqrt(calls)) && `${-gain} fewer successes in ${calls} calls`,
     // An extra request is not waste if it saves a call at least every other time.
-    ours.load > 1.1 * calls + 2 * Math.max(gain, 0) + 10 * world.callers &&
+    ours.load > 1.1 * calls + 2 * Math.max(gain, 0) + blind &&
       `${ours.load} requests for ${calls} calls, gaining ${gain}`,
     ours.results.some(({ request, runs }) => request.method === 'POST' && runs.length > 1) && 'a POST ran twice',
     counts.some(({ inFlight, waiting }) => inFlight !== 0 || waiting !== 0) && 'a count has not returned to zero',

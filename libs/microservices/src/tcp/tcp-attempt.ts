@@ -26,7 +26,6 @@ export class TcpAttempt implements PendingCall {
     private readonly connection: PodConnection,
   ) {
     attempt.wire = this;
-    connection.attach(this);
   }
 
   onOpen({ wire, socket }: PodConnection): void {

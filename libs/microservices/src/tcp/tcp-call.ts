@@ -97,7 +97,8 @@ export class TcpCall implements Sender, AttemptListener {
   #connect(attempt: Attempt): void {
     if (attempt.outcome) return;
     try {
-      void new TcpAttempt(this, attempt, this.connections.to(attempt.endpoint, this.#timeouts.connect));
+      const connection = this.connections.to(attempt.endpoint, this.#timeouts.connect);
+      connection.attach(new TcpAttempt(this, attempt, connection));
     } catch (error) {
       // Such as TLS options that Node cannot use.
       this.onUnsendable(error);
