@@ -34,6 +34,7 @@ describePods("pods with a stand-in for Istio's sidecar", () => {
   test('with no setting, calls go through the mesh, and the log says so', async () => {
     const { call, logs } = await deployCaller('plain', {});
     expect(await call('web')).toBe(web.name);
+    expect(await call('stock')).toBe(stock.name);
     expect(await call(`stock.${far.name}`)).toBe(stock.name);
     expect(await logs()).toContain("it has Istio's sidecar. Calls go to each Service's address");
   });

@@ -182,7 +182,8 @@ export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
 
   #send(attempt: Attempt): void {
     if (attempt.outcome) return;
-    const { policy } = this.pods;
+    const { policy, state } = this.pods;
+    if (state?.hostName) this.#request.addressTo(state.hostName);
     try {
       const connections = this.context.connections.to(attempt.endpoint, policy, this.target.secure);
       const options = this.#request.optionsFor(policy, this.#request.upload && this.#upload());

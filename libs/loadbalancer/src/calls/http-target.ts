@@ -14,9 +14,13 @@ export function serviceTarget({ serviceId, port, scheme = 'http' }: ServiceQuery
   return {
     ...targetOf({ serviceId, port, scheme }),
     secure: scheme === 'https',
-    hostHeader: typeof port === 'number' ? `${serviceId}:${port}` : serviceId,
+    hostHeader: hostHeaderOf(serviceId, port),
     servername: isIP(serviceId) ? undefined : serviceId.replace(/\.$/, ''),
   };
+}
+
+export function hostHeaderOf(name: string, port: ServiceQuery['port']): string {
+  return typeof port === 'number' ? `${name}:${port}` : name;
 }
 
 /** One address with no discovery, under the settings of `serviceId`. */

@@ -5,7 +5,7 @@ import type { Repetition } from '../balancing/backups.js';
 import type { CallRequest } from '../balancing/balanced-call.js';
 import type { Policy } from '../settings.js';
 import type { HttpRequest } from './contract.js';
-import type { HttpTarget } from './http-target.js';
+import { hostHeaderOf, type HttpTarget } from './http-target.js';
 
 const READ_ONLY_METHODS = new Set(['GET', 'HEAD', 'OPTIONS']);
 const IDEMPOTENT_METHODS = new Set([...READ_ONLY_METHODS, 'PUT', 'DELETE', 'TRACE']);
@@ -21,13 +21,16 @@ export class OutgoingRequest implements CallRequest {
   readonly #request: HttpRequest;
   readonly #headers: unknown[];
   readonly #body: unknown;
+  /** Whether the last header is a Host that the caller did not give. */
+  readonly #addedHost: boolean;
 
   constructor(target: HttpTarget, request: HttpRequest) {
     const { body } = request;
     this.#target = target;
     this.#request = request;
     this.#headers = flatten(request.headers);
-    if (this.header('host') === undefined) this.#headers.push('host', target.hostHeader);
+    this.#addedHost = this.header('host') === undefined;
+    if (this.#addedHost) this.#headers.push('host', target.hostHeader);
     this.#body = isForm(body) ? asUndiciForm(body) : body;
     this.upload = chunksOf(body);
     this.repetition = this.upload ? 'never' : repetitionOf(request);
@@ -48,6 +51,11 @@ export class OutgoingRequest implements CallRequest {
       if (isIt && headers[i + 1] !== undefined) return String(headers[i + 1]);
     }
     return undefined;
+  }
+
+  /** For when discovery knows a name by which a mesh routes. The caller's own Host stays. */
+  addressTo(hostName: string): void {
+    if (this.#addedHost) this.#headers[this.#headers.length - 1] = hostHeaderOf(hostName, this.#target.query.port);
   }
 
   /** `chunks` stands in for `upload`. */
