@@ -38,6 +38,14 @@ export class Attempt {
     this.#isProbe = service.ejections.beginProbe(endpoint);
   }
 
+  connected(now: number): void {
+    this.sentAt = now;
+    if (!this.endpoint.isUnreachable) return;
+    // That was all that was wrong with it, and the answer may be many seconds away.
+    this.endpoint.note('delivered');
+    if (this.#isProbe) this.service.ejections.endProbe(this.endpoint, 'delivered', now);
+  }
+
   /** The pod has begun to answer, whatever it says. */
   heard(now: number): void {
     this.service.stalls.noteAnswer(this.endpoint, now);

@@ -78,8 +78,7 @@ export class BalancedCall implements CallTrace {
 
   /** Call before the first byte is written. Of connections that race, only the first to open carries the request. */
   sending(attempt: Attempt, now: number): void {
-    attempt.sentAt = now;
-    attempt.endpoint.isUnreachable = false;
+    attempt.connected(now);
     this.mayHaveArrived = true;
     if (!this.pods.policy.circuitBreaker.countAllFailures) this.pods.breaker.reset(now);
     if (this.attempts === 1) return;

@@ -72,8 +72,8 @@ export class StallDetector {
   }
 
   /** Whether it waits for reasons of its own, as a long poll does: its pod has long since served a later one. */
-  isOvertaken({ endpoint, startedAt }: Attempt, now: number): boolean {
-    return endpoint.servedFrom > startedAt && now - startedAt > Math.max(HUNG_WAIT_MS, 4 * (this.#usualMs ?? 0));
+  isOvertaken(attempt: Attempt, now: number): boolean {
+    return attempt.endpoint.servedFrom > attempt.startedAt && this.#isFarOverdue(attempt, now);
   }
 
   /** Its pod must have been silent for three quarters of its wait, so a long call causes few pings. */
@@ -87,7 +87,7 @@ export class StallDetector {
   examine(attempt: Attempt, now: number): boolean {
     const { endpoint } = attempt;
     if (now < this.overdueAt(attempt) || endpoint.gone) return false;
-    if (now - attempt.startedAt >= HUNG_WAIT_MS) this.#countIfHung(attempt, now);
+    if (this.#isFarOverdue(attempt, now)) this.#countIfHung(attempt, now);
     if (endpoint.stalled || endpoint.hungCalls >= HUNG_CALLS) return true;
 
     const ping = this.#pings.get(endpoint) ?? this.#send(endpoint, now);
@@ -109,6 +109,10 @@ export class StallDetector {
     const doubted = this.#doubted;
     this.#doubted = undefined;
     return doubted?.hungCalls ? doubted : undefined;
+  }
+
+  #isFarOverdue({ startedAt }: Attempt, now: number): boolean {
+    return now - startedAt >= Math.max(HUNG_WAIT_MS, 10 * (this.#usualMs ?? 0));
   }
 
   /** It counts if its pod has answered nothing since it began, while another pod has served a later one. */
