@@ -14,7 +14,7 @@ export function progress(step: string): void {
 }
 
 export function report({ name, unit, ours, peer, theirs, atMost }: Comparison): void {
-  const ratio = ours / theirs;
+  const ratio = ours === theirs ? 1 : ours / theirs;
   const verdict = atMost === undefined ? '' : `, goal ${short(atMost)}x: ${ratio <= atMost ? 'met' : 'MISSED'}`;
   console.log(`  ${name}: ${short(ours)} ${unit}; ${peer}: ${short(theirs)} ${unit}; ${short(ratio)}x${verdict}`);
 }

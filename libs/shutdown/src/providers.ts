@@ -1,6 +1,7 @@
 import type { DrainHook, OnApplicationDrain } from 'nest-cloud-kubernetes/core/internal';
 import {
   checkListenerMetadata,
+  checkProcessors,
   countHandlersOf,
   extendsClassNamed,
   listenerMethodsOf,
@@ -52,6 +53,7 @@ export function observeProviders(providers: readonly Provider[], work: RunningWo
   collect(providers, ({ instance, isSingleton }) => {
     countHandlersOf(isSingleton ? instance : instance.constructor, work);
     checkListenerMetadata(instance);
+    checkProcessors(instance);
     for (const method of listenerMethodsOf(instance)) observeMethod(instance, method);
   });
   observeClients(providers, work);

@@ -1,4 +1,5 @@
 import { extendsClassNamed } from './class-names.js';
+import { expectPrivateMember } from './private-member.js';
 
 interface NestQueue {
   readonly name: string;
@@ -8,8 +9,20 @@ interface NestQueue {
 
 /** Whether it is a queue of `BullModule.registerQueue({ processors })`. */
 export function hasProcessors(provider: object): provider is NestQueue {
-  if (!extendsClassNamed(provider, 'QueueBase') || !Object.hasOwn(provider, 'onApplicationShutdown')) return false;
-  return Boolean((provider as NestQueue).opts.processors?.length);
+  return listsProcessors(provider) && Object.hasOwn(provider, 'onApplicationShutdown');
+}
+
+export function checkProcessors(provider: object): void {
+  const holds = !listsProcessors(provider) || hasProcessors(provider);
+  expectPrivateMember(
+    holds,
+    "The shutdown hook of @nestjs/bullmq's queues",
+    'their processors take jobs during a shutdown',
+  );
+}
+
+function listsProcessors(provider: object): boolean {
+  return extendsClassNamed(provider, 'QueueBase') && Boolean((provider as NestQueue).opts.processors?.length);
 }
 
 /**

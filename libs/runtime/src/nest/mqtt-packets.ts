@@ -1,4 +1,5 @@
 import type { EventEmitter } from 'node:events';
+import { expectPrivateMember } from './private-member.js';
 
 /**
  * Makes MQTT.js pass over each further message without acknowledging it, so that the broker keeps it for the session. The
@@ -9,4 +10,8 @@ export function leaveMqttMessagesUnread(client: EventEmitter): void {
   client.on('packetreceive', (packet: { cmd: string }) => {
     if (packet.cmd === 'publish') packet.cmd = 'unread';
   });
+  // Only a message can show whether that still holds.
+  client.on('message', (_topic, _payload, packet: { cmd: string }) =>
+    expectPrivateMember(packet.cmd !== 'unread', 'How MQTT.js reads a packet', 'messages are taken during a shutdown'),
+  );
 }
