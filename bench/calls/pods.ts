@@ -6,6 +6,7 @@ import type { Certificate } from 'nest-cloud-kubernetes/testing';
 export interface PodSpec {
   /** How many its JSON lists, at some 75 bytes each. */
   readonly items?: number;
+  readonly gzip?: boolean;
   readonly delayMs?: number;
   readonly status?: number;
   readonly tls?: Certificate;

@@ -8,8 +8,9 @@ import { compilePath, type PathBuilder } from './encoding/path-template.js';
 import { setBody } from './encoding/request-body.js';
 import { argumentCheckOf, type Check, SchemaError } from './encoding/validation.js';
 import { invalidArgument, ResponseError } from './errors.js';
-import type { ClientInterceptor, ClientRequest, Next } from './exchange.js';
+import type { ClientInterceptor, ClientRequest, ClientResponse, Next } from './exchange.js';
 import { acceptOf, ResultReader } from './result.js';
+import type { RouteMetrics, RouteStatistics } from './route-metrics.js';
 import type { CallArguments, SharedOptions } from './route-types.js';
 import type { RouteDefinition } from './routes.js';
 import { Transport } from './transport.js';
@@ -29,6 +30,7 @@ const OUTAGES = new Set<ErrorCode>([
 /** What the routes of one client have in common. */
 export interface ClientBinding {
   readonly calls: HttpCalls;
+  readonly metrics: RouteMetrics;
   readonly target: HttpTarget;
   readonly basePath: string;
   readonly options: SharedOptions;
@@ -47,6 +49,7 @@ export class BoundRoute {
   readonly #timeoutMs: number | undefined;
   readonly #checks: Record<'body' | 'query', Check | undefined>;
   readonly #results: ResultReader;
+  readonly #statistics: RouteStatistics;
   readonly #send: Next;
 
   constructor(client: ClientBinding, { method, path, options }: RouteDefinition) {
@@ -74,6 +77,7 @@ export class BoundRoute {
       backup: options.backup,
     });
     this.#results = new ResultReader(client.target.query.serviceId, label, options);
+    this.#statistics = client.metrics.of(client.target.query.serviceId, method, this.#template);
     this.#send = client.interceptors.reduceRight<Next>(
       (next, interceptor) => async (request) => interceptor.intercept(request, next),
       (request) => transport.send(request),
@@ -82,9 +86,14 @@ export class BoundRoute {
 
   async call(given: CallArguments = {}): Promise<unknown> {
     const request = this.#encode(this.#checks.body || this.#checks.query ? await this.#validated(given) : given);
+    const startedAt = performance.now();
+    let response: ClientResponse | undefined;
     try {
-      return this.#results.read(await this.#send(request));
+      response = await this.#send(request);
+      this.#statistics.record(response.status, performance.now() - startedAt);
+      return this.#results.read(response);
     } catch (error) {
+      if (!response) this.#statistics.record(0, performance.now() - startedAt);
       return this.#recover(error, given);
     }
   }

@@ -1,15 +1,10 @@
 import { isServiceId, quote } from 'nest-cloud-kubernetes/core/internal';
-import {
-  fixedTarget,
-  type HttpCalls,
-  type HttpTarget,
-  serviceTarget,
-} from 'nest-cloud-kubernetes/loadbalancer/internal';
-import { BoundRoute } from './bound-route.js';
+import { fixedTarget, type HttpTarget, serviceTarget } from 'nest-cloud-kubernetes/loadbalancer/internal';
+import { BoundRoute, type ClientBinding } from './bound-route.js';
 import { checkClientOptions, checkRouteOptions } from './check-options.js';
 import { tokensOf } from './encoding/path-tokens.js';
 import { invalidClient } from './errors.js';
-import type { ClientInterceptor, Interceptor } from './exchange.js';
+import type { Interceptor } from './exchange.js';
 import type { CallArguments, SharedOptions } from './route-types.js';
 import { definitionOf } from './routes.js';
 
@@ -41,8 +36,7 @@ export function checkClient(name: string, { serviceId, options }: ClientDefiniti
 export function bindRoutes(
   client: object,
   { serviceId, options }: ClientDefinition,
-  calls: HttpCalls,
-  interceptors: readonly ClientInterceptor[],
+  shared: Pick<ClientBinding, 'calls' | 'metrics' | 'interceptors'>,
 ): void {
   const url = options.url === undefined ? undefined : new URL(options.url);
   // A URL's path is only text, whatever colons it has.
@@ -51,7 +45,7 @@ export function bindRoutes(
   if (!tokensOf(basePath).every((token) => typeof token === 'string')) {
     throw invalidClient(`The path ${quote(basePath)} of a client cannot have parameters. Move them to its routes.`);
   }
-  const binding = { calls, target: targetOf(serviceId, options, url), basePath, options, interceptors };
+  const binding = { ...shared, target: targetOf(serviceId, options, url), basePath, options };
   for (const [name, member] of Object.entries(client)) {
     const definition = definitionOf(member);
     if (!definition) continue;

@@ -9,8 +9,9 @@ export function redirected(request: ClientRequest, answer: Answer, target: HttpT
   const own = `${target.secure ? 'https' : 'http'}://${String(request.headers.host ?? target.hostHeader)}`;
   if (typeof location !== 'string' || !URL.canParse(location, own + request.path)) return undefined;
   const url = new URL(location, own + request.path);
-  // A server builds the location from the Host header, or from its own address.
-  const origins = [own, answer.trace?.instance?.uri ?? own];
+  // A server builds the location from its own address, or from the Host header, which in a mesh names the namespace.
+  const { uri = own, namespace } = answer.trace?.instance ?? {};
+  const origins = [own, uri, namespace ? own.replace(/(:\d+)?$/, `.${namespace}$&`) : own];
   if (!origins.some((origin) => URL.canParse(origin) && new URL(origin).origin === url.origin)) return undefined;
 
   const path = url.pathname + url.search;

@@ -7,6 +7,8 @@ import { bindRoutes, checkClient } from './client.js';
 import { invalidClient } from './errors.js';
 import type { ClientInterceptor, Interceptor } from './exchange.js';
 import { InterceptorProviders } from './interceptor-providers.js';
+import { RouteMetrics } from './route-metrics.js';
+import { RouteMetricsModule } from './route-metrics.module.js';
 import { clientDefinitionOf } from './service-client.decorator.js';
 
 export interface RegisterOptions {
@@ -16,7 +18,7 @@ export interface RegisterOptions {
   readonly interceptors?: readonly Interceptor[];
 }
 
-@Module({})
+@Module({ imports: [RouteMetricsModule] })
 export class ServiceClientModule {
   /** Makes these `@ServiceClient` classes injectable everywhere. */
   static register(clients: readonly Type[], { imports, interceptors = [] }: RegisterOptions = {}): DynamicModule {
@@ -40,10 +42,16 @@ function clientProvider(type: Type, common: readonly Interceptor[], instances: I
     provide: type,
     inject: [
       ModuleRef,
+      RouteMetrics,
       { token: HttpCalls, optional: true },
       ...declared.map((interceptor) => instances.tokenOf(interceptor)),
     ],
-    useFactory: async (moduleRef: ModuleRef, calls: HttpCalls | undefined, ...interceptors: ClientInterceptor[]) => {
+    useFactory: async (
+      moduleRef: ModuleRef,
+      metrics: RouteMetrics,
+      calls: HttpCalls | undefined,
+      ...interceptors: ClientInterceptor[]
+    ) => {
       if (!calls) {
         throw new NestCloudError(
           'MODULE_MISSING',
@@ -51,7 +59,7 @@ function clientProvider(type: Type, common: readonly Interceptor[], instances: I
         );
       }
       const client = (await moduleRef.create(type)) as object;
-      bindRoutes(client, definition, calls, interceptors);
+      bindRoutes(client, definition, { calls, metrics, interceptors });
       return client;
     },
   };

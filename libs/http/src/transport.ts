@@ -20,7 +20,7 @@ export class Transport {
 
   send(request: ClientRequest, redirects = 0): Promise<Answer> {
     const { calls, target } = this.client;
-    const { method, path, headers, body, signal, timeout } = request;
+    const { method, route, path, headers, body, signal, timeout } = request;
     const startedAt = timeout === undefined ? 0 : performance.now();
     return new Promise<Answer>((resolve, reject) => {
       const arrived = (answer: Answer): void => {
@@ -28,7 +28,7 @@ export class Transport {
         resolve(isPlain ? answer : this.#pursue(request, answer, redirects, startedAt));
       };
       const { idempotent, backup } = this.options;
-      const outgoing = { method, path, headers, body, timeout, idempotent, backup };
+      const outgoing = { method, route, path, headers, body, timeout, idempotent, backup };
       calls.send(target, outgoing, new Answer(this.reading, signal, arrived, reject));
     });
   }

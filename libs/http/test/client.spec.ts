@@ -284,6 +284,26 @@ describe('a client', () => {
     expect(shop.tokens.issued).toBe(2);
   });
 
+  test('has metrics by route template and status class, which no argument can add to', async () => {
+    const routes = { item: get('/items/:id'), twin: get('/items/:id'), unused: get('/unused') };
+    const { shop, pod, contributions } = await connect(routes);
+    for (const [id, handler] of [json(1), json(1, 201), status(404), reset].entries()) {
+      pod.handler = handler;
+      await (id % 2 ? shop.item : shop.twin)({ params: { id } }).catch(() => {});
+    }
+    const [metric] = contributions.metrics.flatMap((read) => read()).filter(({ name }) => name.includes('_client_'));
+    const totals = metric.samples.map(({ labels, counts }: any) => [
+      labels,
+      counts.reduce((a: number, b: number) => a + b),
+    ]);
+    const labels = (status: string) => ({ service: 'shop', method: 'GET', route: '/items/:id', status });
+    expect(totals).toEqual([
+      [labels('none'), 1],
+      [labels('2xx'), 2],
+      [labels('4xx'), 1],
+    ]);
+  });
+
   test('with a fixed url asks no discovery', async () => {
     const outside = await startPod('outside');
     const { shop } = await connect({ read: get('/a') }, undefined, { url: `${outside.url}/api/`, path: '/v2' });

@@ -7,6 +7,7 @@ export { BalancedCall, type CallRequest, type Sender } from './balancing/balance
 export { isCallersShortage, noteOf } from './calls/failures.js';
 export type { BalancedService } from './balancing/balanced-service.js';
 export { Balancer, type Target, targetOf } from './balancing/balancer.js';
+export { bucketOf, LATENCY_BOUNDS_MS } from './balancing/call-statistics.js';
 export type { Endpoint } from './balancing/endpoint.js';
 export type { Outcome } from './balancing/outcome.js';
 export type { CallTrace } from './errors.js';

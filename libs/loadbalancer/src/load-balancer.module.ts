@@ -1,4 +1,5 @@
 import { Inject, Logger, Module, type OnApplicationShutdown } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
 import {
   Contributions,
   DiscoveryClient,
@@ -7,10 +8,11 @@ import {
   withoutRepeats,
 } from 'nest-cloud-kubernetes/core/internal';
 import { Environment, SharedEnvironmentModule } from 'nest-cloud-kubernetes/environment/internal';
-import { configurableModule } from 'nest-cloud-kubernetes/runtime/internal';
+import { configurableModule, forEachHttpServer } from 'nest-cloud-kubernetes/runtime/internal';
 import { Balancer } from './balancing/balancer.js';
 import { metricsOf, trafficOf } from './balancing/reports.js';
 import { HttpCalls } from './calls/contract.js';
+import { IncomingHeaders } from './context/incoming-headers.js';
 import { LoadBalancer } from './load-balancer.js';
 import { type LoadBalancerOptions, loadBalancerSettings } from './settings.js';
 
@@ -35,12 +37,17 @@ const OPTIONS = Symbol('LoadBalancerOptions');
       },
     },
     {
-      provide: HttpCalls,
+      provide: IncomingHeaders,
       inject: [Balancer],
-      useFactory: async (balancer: Balancer) => {
+      useFactory: ({ settings }: Balancer) => new IncomingHeaders(settings),
+    },
+    {
+      provide: HttpCalls,
+      inject: [Balancer, IncomingHeaders],
+      useFactory: async (balancer: Balancer, incoming: IncomingHeaders) => {
         loadNodesFetch();
         const { UndiciCalls } = await import('./calls/undici-calls.js');
-        return new UndiciCalls(balancer);
+        return new UndiciCalls(balancer, incoming);
       },
     },
     {
@@ -60,6 +67,8 @@ export class LoadBalancerModule
 {
   constructor(
     @Inject(HttpCalls) private readonly calls: HttpCalls,
+    @Inject(IncomingHeaders) private readonly incoming: IncomingHeaders,
+    @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
     @Inject(Balancer) balancer: Balancer,
     @Inject(Contributions) contributions: Contributions,
   ) {
@@ -68,8 +77,14 @@ export class LoadBalancerModule
     contributions.metrics.push(() => metricsOf(balancer.services()));
   }
 
+  /** Nest calls this in an HTTP app only. */
+  configure(): void {
+    forEachHttpServer(this.host, (server) => this.incoming.follow(server));
+  }
+
   // The last of Nest's hooks, so that calls work in all the others.
   onApplicationShutdown(): Promise<void> {
+    this.incoming.close();
     return this.calls.close();
   }
 }

@@ -14,6 +14,14 @@ import { type CustomStrategy, STRATEGY_NAMES } from './strategies/strategy.js';
 
 const percent = v.pipe(v.number(), v.minValue(0), v.maxValue(100));
 const headerName = v.pipe(v.string(), v.regex(/^[\w!#$%&'*+.^`|~-]+$/, 'must be a header name'));
+const passableHeader = v.pipe(
+  headerName,
+  v.toLowerCase(),
+  v.check(
+    (name) => !/^(host|content-.*|connection|keep-alive|transfer-encoding|te|trailer|upgrade|expect)$/.test(name),
+    "describes one request's own connection or body, and cannot be passed on",
+  ),
+);
 const labels = v.record(v.string(), v.string());
 const strategy = v.union(
   [v.picklist(STRATEGY_NAMES), v.custom<CustomStrategy>((value) => typeof value === 'function')],
@@ -136,6 +144,10 @@ const policy = v.object({
   topologyHints: setting(v.boolean(), true, "Follows the Service's topology hints, as kube-proxy does."),
   sessionAffinity: setting(v.boolean(), true, "Follows the Service's `sessionAffinity: ClientIP`."),
   maxConcurrentCalls: optional(integer(1), 'Calls beyond this many in flight are refused at once.'),
+  propagateHeaders: optional(
+    v.array(passableHeader),
+    'Headers of the request being served that its calls pass on. Never to an outside host.',
+  ),
   ...policyGroups,
 });
 
@@ -174,7 +186,7 @@ export const loadBalancerSettings = defineSettings(
       configurations: 'set strategy, zone-preference.enabled and routes, which combine.',
       'sticky-session': 'use the strategy consistent-hash with hash-header.',
       subset: 'connections are opened only when they are needed.',
-      'x-forwarded': 'add such headers in an interceptor.',
+      'x-forwarded': 'name such headers in propagate-headers, or add them in an interceptor.',
       'retry.retry-on-all-operations': SAFE_RETRIES,
       'retry.retry-on-all-exceptions': SAFE_RETRIES,
       'retry.retryable-exceptions': SAFE_RETRIES,

@@ -1,5 +1,5 @@
 import type { Server } from 'node:http';
-import { takeRequests } from 'nest-cloud-kubernetes/runtime/internal';
+import { hideFromTracing, takeRequests } from 'nest-cloud-kubernetes/runtime/internal';
 import type { Router } from './router.js';
 
 /**
@@ -7,6 +7,7 @@ import type { Router } from './router.js';
  * come between the kubelet and its answer, on any adapter, and a probe costs little more than Node's own parsing.
  */
 export function interceptProbes(server: Server, router: Router): void {
+  hideFromTracing(server, (request) => router.isProbe(request));
   takeRequests(server, (request, response) => {
     const isProbe = router.isProbe(request);
     if (isProbe) router.serve(request, response, 'app');

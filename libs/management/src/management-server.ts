@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type Log, type ManagementAddress, messageOf, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { hideFromTracing } from 'nest-cloud-kubernetes/runtime/internal';
 import type { ManagementSettings } from './settings.js';
 import type { Router } from './router.js';
 
@@ -37,6 +38,7 @@ export class ManagementServer {
     if (this.#server || this.router.layout.side !== 'management') return;
     const { port, address } = this.settings;
     const server = createServer((request, response) => this.router.serve(request, response, 'management'));
+    hideFromTracing(server, (request) => this.router.isProbe(request));
     this.#server = server.on('connection', (socket) => socket.unref());
     try {
       await once(server.listen(port, address), 'listening');

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import { describe, expect, test } from '@jest/globals';
@@ -17,7 +18,7 @@ import { KubernetesModule } from 'nest-cloud-kubernetes/kubernetes';
 import { LoadBalancerModule, type LoadBalancerOptions } from 'nest-cloud-kubernetes/loadbalancer';
 import { type TcpClientOptions, TcpClientsModule } from 'nest-cloud-kubernetes/microservices';
 import { EmbeddedApiServer, selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
-import { concat, firstValueFrom, lastValueFrom, NEVER, of, toArray } from 'rxjs';
+import { concat, firstValueFrom, lastValueFrom, NEVER, of, tap, toArray } from 'rxjs';
 import { afterTest, boot, moduleOf } from '../../../test/support/app.js';
 import { useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
@@ -102,6 +103,22 @@ describe('a balanced ClientProxy', () => {
         [false],
       ]),
     );
+  });
+
+  test("serialises and replies in each caller's own async context, cold and warm, with retries", async () => {
+    const storage = new AsyncLocalStorage<number>();
+    afterTest(() => storage.disable());
+    const seen: [own: number, found: unknown][] = [];
+    const serializer = { serialize: (packet: any) => (seen.push([packet.data, storage.getStore()]), packet) };
+    const { api, client } = await setUp({}, { serializer });
+    await startPod(api, 'a');
+    api.addInstance('math', { port: await freePort() });
+    const call = (id: number) =>
+      lastValueFrom(client.send('count', id).pipe(tap(() => seen.push([id, storage.getStore()]))));
+    for (const first of [100, 200])
+      await Promise.all(Array.from({ length: 20 }, (_, i) => storage.run(first + i, call, first + i)));
+    expect(seen).toHaveLength(40 * 4);
+    expect(seen.filter(([own, found]) => own !== found)).toEqual([]);
   });
 
   test("carries streams, events and a handler's errors as Nest's own client does", async () => {

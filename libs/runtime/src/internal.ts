@@ -29,5 +29,6 @@ export * from './nest/shutdown-signals.js';
 export * from './nest/swagger-exclusion.js';
 export * from './nest/websockets.js';
 export * from './nest/zod-run.js';
-export { takeRequests } from './request-gate.js';
+export { hideFromTracing, type OpenTelemetry, openTelemetry, untraced } from './open-telemetry.js';
+export { aroundRequests, takeRequests } from './request-gate.js';
 export { refuseSecondImport } from './second-import.js';

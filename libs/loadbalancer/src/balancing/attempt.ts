@@ -46,6 +46,13 @@ export class Attempt {
     if (this.#isProbe) this.service.ejections.endProbe(this.endpoint, 'delivered', now);
   }
 
+  /** What has come of it so far, such as `status 503` or `no answer`. */
+  get summary(): string {
+    return (
+      this.note ?? (this.status ? `status ${this.status}` : this.sentAt === undefined ? 'no connection' : 'no answer')
+    );
+  }
+
   /** The pod has begun to answer, whatever it says. */
   heard(now: number): void {
     this.service.stalls.noteAnswer(this.endpoint, now);

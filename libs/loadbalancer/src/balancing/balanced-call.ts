@@ -1,3 +1,4 @@
+import type { AsyncResource } from 'node:async_hooks';
 import type { ServiceInstance } from 'nest-cloud-kubernetes/core';
 import { type AttemptReport, type CallTrace, podOf } from '../errors.js';
 import type { CallInfo } from '../strategies/strategy.js';
@@ -25,6 +26,8 @@ export interface CallRequest extends CallInfo {
 
 /** The protocol's part: it starts each retry and backup, and reports what becomes of them. */
 export interface Sender {
+  /** Where `send` and a user's strategy run. What sets off a retry is a timer, or a connection that others share. */
+  readonly caller?: AsyncResource;
   send(attempt: Attempt): void;
 }
 
@@ -69,10 +72,10 @@ export class BalancedCall implements CallTrace {
   }
 
   get history(): AttemptReport[] {
-    return this.#all().map(({ endpoint, reason, note, status, sentAt }) => ({
+    return this.#all().map(({ endpoint, reason, summary }) => ({
       pod: podOf(endpoint.instance),
       reason,
-      outcome: note ?? (status ? `status ${status}` : sentAt === undefined ? 'no connection' : 'no answer'),
+      outcome: summary,
     }));
   }
 
@@ -189,7 +192,7 @@ export class BalancedCall implements CallTrace {
 
   #another(reach: Reach, now: number): Endpoint | undefined {
     const tried = this.#all().map(({ endpoint }) => endpoint);
-    return this.pods.pickAnother(this.request, this.#canaryRoll, tried, reach, now);
+    return this.#asCaller(() => this.pods.pickAnother(this.request, this.#canaryRoll, tried, reach, now));
   }
 
   #start(endpoint: Endpoint, reason: AttemptReason, allowance: Allowance | undefined, now: number): void {
@@ -197,7 +200,11 @@ export class BalancedCall implements CallTrace {
     this.pods.statistics[reason === 'retry' ? 'retries' : 'backups']++;
     this.attempts++;
     this.latest = new Attempt(this.pods, endpoint, now, reason, this.latest, allowance);
-    this.sender.send(this.latest);
+    this.#asCaller(() => this.sender.send(this.latest));
+  }
+
+  #asCaller<T>(work: () => T): T {
+    return this.sender.caller ? this.sender.caller.runInAsyncScope(work) : work();
   }
 
   #drop(attempt: Attempt, outcome: Outcome, now: number): void {

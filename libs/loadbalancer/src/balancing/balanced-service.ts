@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import { isDeepStrictEqual } from 'node:util';
 import {
   type Absence,
@@ -114,9 +115,11 @@ export class BalancedService implements Cached, EjectionListener {
       clearInterval(keepAlive);
       this.#waiting.delete(waiter);
     };
+    // All who wait are woken at once, in the context of discovery.
+    const caller = new AsyncResource('ServiceLookup');
     const waiter = (): void => {
       stop();
-      listener();
+      caller.runInAsyncScope(listener);
     };
     this.#waiting.add(waiter);
     if (this.known) waiter();

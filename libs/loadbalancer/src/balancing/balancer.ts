@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import {
   type DiscoveryClient,
   IdleCache,
@@ -7,10 +8,12 @@ import {
   type ServiceState,
   withoutOtherDomain,
 } from 'nest-cloud-kubernetes/core/internal';
+import { openTelemetry, untraced } from 'nest-cloud-kubernetes/runtime/internal';
 import { of, type Subscription } from 'rxjs';
 import { policyFor } from '../policy.js';
 import type { LoadBalancerSettings } from '../settings.js';
 import { BalancedService } from './balanced-service.js';
+import { type Ping, tcpPing } from './tcp-ping.js';
 
 /** What is to be called. Make it once and keep it: finding its service is then one look-up in a map. */
 export interface Target {
@@ -31,11 +34,16 @@ export function targetOf(query: ServiceQuery): Target {
 export class Balancer {
   readonly #services = new IdleCache<BalancedService>();
   readonly #reloads: Subscription;
+  /** The boot's context, for watches and pings. They serve all callers, and belong in the trace of none. */
+  readonly #background = new AsyncResource('LoadBalancer');
+  readonly #tracing = openTelemetry();
+  readonly #ping: Ping = (...args) =>
+    this.#background.runInAsyncScope(() => untraced(this.#tracing, () => tcpPing(...args)));
   #closed = false;
 
   constructor(
     readonly discovery: DiscoveryClient,
-    private readonly settings: Live<LoadBalancerSettings>,
+    readonly settings: Live<LoadBalancerSettings>,
     private readonly log: Log,
   ) {
     this.#reloads = settings.changes.subscribe((value) => {
@@ -45,7 +53,7 @@ export class Balancer {
 
   /** Ask for each call instead of keeping the answer, which may be closed once it is idle. */
   service(target: Target): BalancedService {
-    return this.#services.get(target.key) ?? this.#open(target);
+    return this.#services.get(target.key) ?? this.#background.runInAsyncScope(() => this.#open(target));
   }
 
   /** The service, once discovery has answered for it. */
@@ -66,7 +74,7 @@ export class Balancer {
   }
 
   #open({ key, query, fixed }: Target): BalancedService {
-    const service = new BalancedService(query, policyFor(query.serviceId, this.settings.value), this.log);
+    const service = new BalancedService(query, policyFor(query.serviceId, this.settings.value), this.log, this.#ping);
     if (this.#closed) {
       service.close();
       return service;

@@ -2,6 +2,12 @@ import { isFailure, type Outcome } from './outcome.js';
 
 export const LATENCY_BOUNDS_MS = [1, 2.5, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000];
 
+export function bucketOf(elapsedMs: number): number {
+  let bucket = 0;
+  while (bucket < LATENCY_BOUNDS_MS.length && elapsedMs > LATENCY_BOUNDS_MS[bucket]!) bucket++;
+  return bucket;
+}
+
 /** One service's counters. They are plain numbers, and become metrics only when somebody asks. */
 export class CallStatistics {
   /** `rejected` calls made no attempt: no instances, an open circuit, an overload or the concurrency limit. */
@@ -21,9 +27,7 @@ export class CallStatistics {
     if (outcome === 'cancelled') this.calls.cancelled++;
     else if (isFailure(outcome)) this.calls.failure++;
     else this.calls.success++;
-    let bucket = 0;
-    while (bucket < LATENCY_BOUNDS_MS.length && elapsedMs > LATENCY_BOUNDS_MS[bucket]!) bucket++;
-    this.latencyCounts[bucket]!++;
+    this.latencyCounts[bucketOf(elapsedMs)]!++;
     this.latencySumMs += elapsedMs;
   }
 }

@@ -11,6 +11,8 @@ export interface HttpRequest extends Omit<Dispatcher.DispatchOptions, 'body'> {
   readonly timeout?: Duration;
   /** `false` for a GET that must not run twice at once unless its pod is surely gone. */
   readonly backup?: boolean;
+  /** The template of the path, which names the call's span. */
+  readonly route?: string;
   /** Sees the error before the receiver does. */
   readonly onFailure?: (error: Error) => void;
 }

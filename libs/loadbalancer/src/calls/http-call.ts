@@ -5,8 +5,9 @@ import type { Attempt } from '../balancing/attempt.js';
 import { BalancedCall, type Sender } from '../balancing/balanced-call.js';
 import type { BalancedService } from '../balancing/balanced-service.js';
 import { type Outcome, outcomeOfStatus } from '../balancing/outcome.js';
+import type { Caller } from '../context/caller.js';
 import { type AttemptReport, type CallTrace, ServiceCallError } from '../errors.js';
-import type { HttpRequest, Receiver, ResponseHeaders } from './contract.js';
+import type { HttpRequest, ResponseHeaders } from './contract.js';
 import type { Deadline, DeadlineQueue } from './deadline-queue.js';
 import { Exchange, type ExchangeListener } from './exchange.js';
 import { connectionFailure, invalidRequest, isCallersFault, isCallersShortage, noteOf } from './failures.js';
@@ -40,7 +41,7 @@ export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
     private readonly target: HttpTarget,
     private readonly pods: BalancedService,
     request: HttpRequest,
-    private readonly receiver: Receiver,
+    readonly caller: Caller,
     now: number,
   ) {
     this.#request = new OutgoingRequest(target, request);
@@ -60,8 +61,8 @@ export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
   }
 
   start(now: number): void {
-    this.receiver.onTrace?.(this);
-    this.receiver.onConnect((reason) => this.#abort(reason));
+    this.caller.onTrace?.(this);
+    this.caller.onConnect((reason) => this.#abort(reason));
     if (this.#ended) return;
     this.context.deadlines.add(this);
     if (this.pods.known) return this.#begin(now);
@@ -72,7 +73,7 @@ export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
   fail(error: Error, outcome: Outcome): void {
     if (!this.#end(outcome)) return;
     this.#request.failed(error);
-    this.receiver.onError(error);
+    this.caller.onError(error);
   }
 
   /** undici's parser may be running, and cannot be entered again. */
@@ -87,7 +88,7 @@ export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
   }
 
   onResponseStarted(): void {
-    this.receiver.onResponseStarted?.();
+    this.caller.onResponseStarted?.();
   }
 
   onHeaders(
@@ -98,8 +99,7 @@ export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
     statusText: string,
     headers: ResponseHeaders,
   ): boolean {
-    if (status < 200)
-      return this.#relay(() => this.receiver.onHeaders(status, raw, resume, statusText, headers) || true);
+    if (status < 200) return this.#relay(() => this.caller.onHeaders(status, raw, resume, statusText, headers) || true);
     const balanced = this.#balanced!;
     const now = performance.now();
     attempt.heard(now);
@@ -110,7 +110,7 @@ export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
     }
     balanced.takeAnswerOf(attempt, now);
     this.#outcome = outcomeOfStatus(status);
-    if (this.receiver.buffers) return this.receiver.onHeaders(status, raw, resume, statusText, headers);
+    if (this.caller.buffers) return this.caller.onHeaders(status, raw, resume, statusText, headers);
 
     this.#committed = true;
     balanced.answered(this.#outcome, now);
@@ -120,22 +120,22 @@ export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
       if (this.#phase === 'paused') this.#enter('download', performance.now());
       resume();
     };
-    return this.#flow(this.#relay(() => this.receiver.onHeaders(status, raw, resumeDownload, statusText, headers)));
+    return this.#flow(this.#relay(() => this.caller.onHeaders(status, raw, resumeDownload, statusText, headers)));
   }
 
   onData(chunk: Buffer): boolean {
-    return this.#committed ? this.#flow(this.#relay(() => this.receiver.onData(chunk))) : this.receiver.onData(chunk);
+    return this.#committed ? this.#flow(this.#relay(() => this.caller.onData(chunk))) : this.caller.onData(chunk);
   }
 
   onComplete(trailers: string[] | null): void {
-    if (this.#end(this.#outcome)) this.receiver.onComplete(trailers);
+    if (this.#end(this.#outcome)) this.caller.onComplete(trailers);
   }
 
   onUpgrade(attempt: Attempt, status: number, headers: Buffer[], socket: Duplex): void {
     const now = performance.now();
     attempt.heard(now);
     this.#balanced!.takeAnswerOf(attempt, now);
-    if (this.#end('success')) this.receiver.onUpgrade?.(status, headers, socket);
+    if (this.#end('success')) this.caller.onUpgrade?.(status, headers, socket);
   }
 
   onAttemptError(attempt: Attempt, error: Error): void {
@@ -172,6 +172,7 @@ export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
 
   #begin(now: number): void {
     try {
+      if (this.caller.incoming) this.#request.passOn(this.caller.incoming, this.pods);
       this.#balanced = new BalancedCall(this.pods, this.#request, this, this.#limits.overallMs, now);
     } catch (error) {
       return this.fail(error as Error, 'cancelled');
@@ -188,10 +189,10 @@ export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
       const connections = this.context.connections.to(attempt.endpoint, policy, this.target.secure);
       const options = this.#request.optionsFor(policy, this.#request.upload && this.#upload());
       // Whatever broke the last connection may have closed all the idle ones.
-      new Exchange(this, attempt, connections).start(
-        options,
-        attempt.previous?.outcome === 'failure' && !attempt.previous.status,
-      );
+      const isFresh = attempt.previous?.outcome === 'failure' && !attempt.previous.status;
+      const exchange = new Exchange(this, attempt, connections);
+      if (this.caller.span) this.caller.span.send(attempt, options, (traced) => exchange.start(traced, isFresh));
+      else exchange.start(options, isFresh);
     } catch (error) {
       // A registry may list an address that is none.
       this.onAttemptError(attempt, new Error('its address or TLS settings cannot be used', { cause: error }));

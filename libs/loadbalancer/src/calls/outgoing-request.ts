@@ -1,8 +1,9 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { PassThrough, type Readable } from 'node:stream';
 import { type Dispatcher, FormData } from 'undici';
 import type { Repetition } from '../balancing/backups.js';
 import type { CallRequest } from '../balancing/balanced-call.js';
+import type { BalancedService } from '../balancing/balanced-service.js';
 import type { Policy } from '../settings.js';
 import type { HttpRequest } from './contract.js';
 import { hostHeaderOf, type HttpTarget } from './http-target.js';
@@ -56,6 +57,14 @@ export class OutgoingRequest implements CallRequest {
   /** For when discovery knows a name by which a mesh routes. The caller's own Host stays. */
   addressTo(hostName: string): void {
     if (this.#addedHost) this.#headers[this.#headers.length - 1] = hostHeaderOf(hostName, this.#target.query.port);
+  }
+
+  /** Adds the `propagateHeaders` that it lacks. A client's fixed `url` and an ExternalName are outside hosts. */
+  passOn(incoming: IncomingHttpHeaders, { policy, state }: BalancedService): void {
+    if (this.#target.fixed || state?.instances.some(({ metadata }) => metadata.type === 'ExternalName')) return;
+    for (const name of policy.propagateHeaders ?? []) {
+      if (Object.hasOwn(incoming, name) && this.header(name) === undefined) this.#headers.push(name, incoming[name]);
+    }
   }
 
   /** `chunks` stands in for `upload`. */

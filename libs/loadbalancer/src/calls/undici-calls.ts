@@ -1,5 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { openTelemetry } from 'nest-cloud-kubernetes/runtime/internal';
 import type { Balancer } from '../balancing/balancer.js';
+import { CallSpan } from '../context/call-span.js';
+import { Caller } from '../context/caller.js';
+import type { IncomingHeaders } from '../context/incoming-headers.js';
 import { closedError } from '../errors.js';
 import { DeadlineQueue } from './deadline-queue.js';
 import { HttpCalls, type HttpRequest, type Receiver } from './contract.js';
@@ -13,20 +17,27 @@ const CLOSING_POLL_MS = 10;
 
 export class UndiciCalls extends HttpCalls {
   readonly #context: CallContext = { deadlines: new DeadlineQueue(), connections: new Connections() };
+  readonly #tracing = openTelemetry();
 
-  constructor(private readonly balancer: Balancer) {
+  constructor(
+    private readonly balancer: Balancer,
+    private readonly incoming: IncomingHeaders,
+  ) {
     super();
   }
 
   send(target: HttpTarget, request: HttpRequest, receiver: Receiver): void {
     const now = performance.now();
     let call: HttpCall | undefined;
+    let caller: Caller | undefined;
     try {
-      call = new HttpCall(this.#context, target, this.balancer.service(target), request, receiver, now);
+      const span = this.#tracing && CallSpan.start(this.#tracing, target, request);
+      caller = new Caller(receiver, span, this.incoming.current);
+      call = new HttpCall(this.#context, target, this.balancer.service(target), request, caller, now);
       call.start(now);
     } catch (error) {
       if (call) call.fail(error as Error, 'cancelled');
-      else receiver.onError(error as Error);
+      else (caller ?? receiver).onError(error as Error);
     }
   }
 

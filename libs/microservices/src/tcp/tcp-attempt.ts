@@ -1,9 +1,12 @@
+import type { AsyncResource } from 'node:async_hooks';
 import type { Socket } from 'node:net';
 import type { ReadPacket, WritePacket } from '@nestjs/microservices';
 import type { Attempt } from 'nest-cloud-kubernetes/loadbalancer/internal';
 import type { Loss, PendingCall, PodConnection } from './pod-connection.js';
 
 export interface AttemptListener {
+  /** Where serializers and subscribers run. A connection calls back in the context of whoever opened it. */
+  readonly caller: AsyncResource;
   readonly packet: ReadPacket;
   readonly isEvent: boolean;
   /** The message is about to be written. */
@@ -28,7 +31,11 @@ export class TcpAttempt implements PendingCall {
     attempt.wire = this;
   }
 
-  onOpen({ wire, socket }: PodConnection): void {
+  onOpen(connection: PodConnection): void {
+    this.call.caller.runInAsyncScope(() => this.#write(connection));
+  }
+
+  #write({ wire, socket }: PodConnection): void {
     const { call, attempt } = this;
     call.onSending(attempt);
     if (call.isEvent) {
@@ -44,7 +51,7 @@ export class TcpAttempt implements PendingCall {
     // What Nest reports before `publish` has returned is a packet that it could not serialise.
     this.#forget = wire.publish(call.packet, (reply) => {
       if (!this.#forget) call.onUnsendable(reply.err);
-      else if (!attempt.outcome) call.onReply(attempt, reply);
+      else if (!attempt.outcome) call.caller.runInAsyncScope(() => call.onReply(attempt, reply));
     });
     this.#bytesReadAtSending = socket.bytesRead;
   }

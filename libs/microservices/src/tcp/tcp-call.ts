@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import type { ReadPacket, WritePacket } from '@nestjs/microservices';
 import { type ErrorCode, messageOf } from 'nest-cloud-kubernetes/core/internal';
 import {
@@ -31,6 +32,7 @@ const ONCE: CallRequest = { ...READ_ONLY, repetition: 'never' };
 export class TcpCall implements Sender, AttemptListener {
   readonly packet: ReadPacket;
   readonly isEvent: boolean;
+  readonly caller = new AsyncResource('ServiceCall');
   readonly #call: BalancedCall;
   readonly #timeouts: BalancedService['policy']['timeouts'];
   #timer: NodeJS.Timeout | undefined;
@@ -161,6 +163,6 @@ export class TcpCall implements Sender, AttemptListener {
     this.#hasEnded = true;
     clearTimeout(this.#timer);
     this.#call.settle(outcome, performance.now());
-    if (last) this.message.onReply(last);
+    if (last) this.caller.runInAsyncScope(this.message.onReply, undefined, last);
   }
 }
