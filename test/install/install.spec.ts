@@ -110,11 +110,19 @@ describe.each([
   });
 
   test('got no optional peer, and each subpath loads only its own heavy dependencies', async () => {
-    for (const peer of ['@nestjs/microservices', '@grpc/grpc-js', 'prom-client'])
+    for (const peer of [
+      '@nestjs/microservices',
+      '@grpc/grpc-js',
+      'prom-client',
+      '@opentelemetry/api',
+      'class-validator',
+      'json-schema-to-typescript',
+    ])
       expect(existsSync(join(app, 'node_modules', peer))).toBe(false);
     const users = {
       undici: ['loadbalancer', 'http', 'microservices', 'eureka', 'eureka-server'],
       '@nestjs/terminus': ['health'],
+      'lossless-json': ['http'],
       'fast-xml-parser': ['eureka-server'],
       '@kubernetes/client-node': [] as string[],
     };

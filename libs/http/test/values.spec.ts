@@ -197,6 +197,7 @@ describe('a request', () => {
     ['/files/*path', { path: 'a/../b' }],
     ['/files/*path', { path: [] }],
     ['/:from-:to', { from: 'a', to: 'b-c' }],
+    ['/:file{.:ext}', { file: 'a.b' }],
     ['/a{/:x}{/:y}', { y: 1 }],
     ['/a{/:x/:y}', { y: 1 }],
   ])('is refused where %s would deliver %j as something else', async (path, params) => {

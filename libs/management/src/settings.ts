@@ -110,7 +110,7 @@ export const managementSettings = defineSettings(
       'endpoints.jmx': 'there is no JMX.',
       metrics: USE_PROM_CLIENT,
       prometheus: USE_PROM_CLIENT,
-      tracing: 'this package does no tracing.',
+      tracing: "register OpenTelemetry's SDK in code instead.",
     },
   },
 );

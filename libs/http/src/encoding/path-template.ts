@@ -29,8 +29,14 @@ function optionalPart(tokens: Token[], before: readonly Token[]): PathBuilder {
   const previous = before.at(-1);
   // In `/a{/:x}{/:y}`, a lone y would arrive as x.
   const [needed] = Array.isArray(previous) && previous[0] === tokens[0] ? namesIn(previous) : [];
+  // In `/:file{.:ext}`, the file `a.b` would arrive as `a` with an extension.
+  const separator = separatorOf([...before, tokens[0]!]);
+  const [neighbour = ''] = separator ? namesIn(previous!) : [];
   return (params) => {
-    if (names.every((name) => params?.[name] === undefined)) return '';
+    if (names.every((name) => params?.[name] === undefined)) {
+      refuseSeparator(neighbour, params?.[neighbour] ?? '', separator);
+      return '';
+    }
     if (needed && params?.[needed] === undefined)
       throw invalidArgument(`params.${names[0]} needs params.${needed} too.`);
     return build(params);
@@ -48,11 +54,14 @@ function parameter({ name, isWildcard, otherwise }: Parameter, before: readonly 
     const value = params?.[name];
     if (value === undefined && otherwise !== undefined) return otherwise;
     const text = isWildcard ? encodeSegments(name, value) : encodeSegment(name, value);
-    if (separator !== undefined && String(value).includes(separator)) {
-      throw invalidArgument(`params.${name} must not hold "${separator}", at which the server splits its segment.`);
-    }
+    refuseSeparator(name, value, separator);
     return text;
   };
+}
+
+function refuseSeparator(name: string, value: unknown, separator: string | undefined): void {
+  if (separator === undefined || !String(value).includes(separator)) return;
+  throw invalidArgument(`params.${name} must not hold "${separator}", at which the server splits its segment.`);
 }
 
 /** The text since the last parameter, if that is in the same segment: the dash of `/:from-:to`. */
