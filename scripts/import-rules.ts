@@ -31,6 +31,7 @@ const OTHER_WIRING: readonly string[] = [
   'cli/src/app/import-app.ts',
   'cli/src/app/inspect-modules.ts',
   'config/src/refreshable-provider.ts',
+  'environment/src/logging/nest-logger.ts',
   'health/src/providers.ts',
   'http/src/interceptor-providers.ts',
   'http/src/upstream-error.filter.ts',

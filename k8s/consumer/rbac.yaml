@@ -13,6 +13,10 @@ rules:
     resources: [configmaps]
     resourceNames: [consumer, consumer-kubernetes]
     verbs: [get, list, watch]
+  # An Event for each refused edit. The app works without it.
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [create]
   # Discovery.
   - apiGroups: ['']
     resources: [services]

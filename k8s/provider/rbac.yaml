@@ -13,6 +13,10 @@ rules:
     resources: [configmaps]
     resourceNames: [provider, provider-kubernetes]
     verbs: [get, list, watch]
+  # An Event for each refused edit. The app works without it.
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [create]
   # The pod's labels and host address in the health details. Without it only those are missing.
   - apiGroups: ['']
     resources: [pods]

@@ -41,6 +41,7 @@ describe('rbac', () => {
     expect(rulesIn(stdout)).toEqual([
       'Role secrets orders-db,orders-db-kubernetes get,list,watch',
       'Role configmaps orders,orders-kubernetes get,list,watch',
+      'Role events * create',
       'Role services * get,list,watch',
       'Role endpointslices * get,list,watch',
       'Role leases orders-lock get,list,watch,update',
@@ -82,7 +83,9 @@ describe('rbac', () => {
     const { stdout } = await cli(['rbac', '-n', 'shop', `${K8S}.discovery.address-mode=service`], { files, env });
     expect(rulesIn(stdout)).toEqual([
       'vault secrets * get,list,watch',
+      'vault events * create',
       'shop configmaps no,no-kubernetes get,list,watch',
+      'shop events * create',
       'shop leases no get,list,watch,update',
       'shop leases * create',
       'ClusterRole services * get,list,watch',

@@ -4,7 +4,7 @@ import base from '../../jest.config.js';
 export default {
   ...base,
   rootDir: '../..',
-  roots: ['libs/runtime', 'libs/shutdown', 'libs/health', 'libs/management'],
+  roots: ['libs/runtime', 'libs/config/test/nest', 'libs/shutdown', 'libs/health', 'libs/management'],
   // Terminus 11 has no attempts.
   testNamePattern: '^(?!.*attempts work unchanged)',
   moduleNameMapper: { '^@nestjs/(.*)$': '<rootDir>/test/nest-11/node_modules/@nestjs/$1', ...base.moduleNameMapper },

@@ -16,7 +16,10 @@ export interface Recipe<Config, T> {
 // A new password often reaches the app a moment before it reaches the database.
 const RETRY = { initialMs: 1000, maxMs: 60_000 };
 
-/** Something built from a config, and built again when that changes. A build may hang, so nothing waits for one. */
+// A build that takes longer may hang, and the next edit may be what mends it.
+const PATIENCE_MS = 10_000;
+
+/** Something built from a config, and built again when that changes: one build at a time, and each is used. */
 export class Refreshable<Config, T> implements Live<T> {
   value: T;
   readonly #changes = new Subject<T>();
@@ -27,6 +30,11 @@ export class Refreshable<Config, T> implements Live<T> {
   #builtFrom: Config;
   #built: Built<T>;
   #retry: NodeJS.Timeout | undefined;
+  /** Set while the latest build is waited for. */
+  #patience: NodeJS.Timeout | undefined;
+  #started = 0;
+  #swapped = 0;
+  #builtOrBuilding: Config | undefined;
   #failures = 0;
   #closed = false;
 
@@ -45,7 +53,7 @@ export class Refreshable<Config, T> implements Live<T> {
     this.#config = config;
     this.#recipe = recipe;
     this.#log = log;
-    this.#builtFrom = builtFrom;
+    this.#builtFrom = this.#builtOrBuilding = builtFrom;
     config.changes.subscribe(() => void this.#rebuild());
     // The config may have changed during the first build.
     void this.#rebuild();
@@ -64,6 +72,7 @@ export class Refreshable<Config, T> implements Live<T> {
     if (this.#closed) return;
     this.#closed = true;
     clearTimeout(this.#retry);
+    clearTimeout(this.#patience);
     this.#retire(this.#built);
     await Promise.all(this.#closing);
     this.#changes.complete();
@@ -78,19 +87,37 @@ export class Refreshable<Config, T> implements Live<T> {
   }
 
   async #rebuild(): Promise<void> {
-    clearTimeout(this.#retry);
     const config = this.#config.value;
-    if (this.#closed || config === this.#builtFrom) return;
-    const isWanted = (): boolean => !this.#closed && config === this.#config.value;
+    if (this.#closed || this.#patience || config === this.#builtOrBuilding) return;
+    clearTimeout(this.#retry);
+    this.#builtOrBuilding = config;
+    const number = ++this.#started;
+    const moveOn = (): void => {
+      if (number !== this.#started) return;
+      clearTimeout(this.#patience);
+      this.#patience = undefined;
+      void this.#rebuild();
+    };
+    this.#patience = setTimeout(moveOn, PATIENCE_MS).unref();
     try {
       const built = await this.#recipe.build(config);
-      const spare = isWanted() ? this.#swap(built, config) : built;
+      const isNewest = !this.#closed && number > this.#swapped;
+      if (isNewest) this.#swapped = number;
+      const spare = isNewest ? this.#swap(built, config) : built;
       if (spare.value !== this.value) this.#retire(spare);
     } catch (error) {
-      if (!isWanted()) return;
-      this.#log.error(`Could not rebuild ${this.#recipe.title}, so the old one stays: ${messageOf(error)}`);
-      this.#retry = setTimeout(() => void this.#rebuild(), backoffMs(++this.#failures, RETRY)).unref();
+      if (!this.#closed && config === this.#config.value) this.#retryLater(error);
     }
+    moveOn();
+  }
+
+  #retryLater(error: unknown): void {
+    this.#log.error(`Could not rebuild ${this.#recipe.title}, so the old one stays: ${messageOf(error)}`);
+    const retry = (): void => {
+      this.#builtOrBuilding = undefined;
+      void this.#rebuild();
+    };
+    this.#retry = setTimeout(retry, backoffMs(++this.#failures, RETRY)).unref();
   }
 
   /** Gives what was replaced. */

@@ -70,10 +70,9 @@ describe('reload', () => {
     ['web.port (ConfigMap default/app): must be a number', ({ edit }) => edit({ 'web.port': 'abc', 'db.user': 'new' })],
     ['(application.yaml), line 1', ({ edit }) => edit({ 'application.yaml': 'a: [', 'db.user': 'new' })],
     ['There is no ConfigMap default/app', ({ api }) => api.delete('ConfigMap', 'app')],
-    ['refers to "typo"', ({ edit }) => edit({ greeting: '${typo}', 'db.user': 'new' })],
+    ['refers to "typo"', ({ edit }) => edit({ 'db.password': '${typo}', 'db.user': 'new' })],
   ])('a bad edit is refused whole, and the next good one applies: %s', async (reason, harm) => {
     const app = await running();
-    app.environment.get('greeting');
     harm(app);
     await app.refusal(reason);
     expect([app.server.value.port, app.db.value.user, app.server.stale, app.changes]).toEqual([8080, 'none', true, []]);
@@ -234,7 +233,7 @@ test('a refreshable provider is rebuilt, closes the old one once replaced, and s
   expect([...new Set(events)]).toEqual(['build none', 'build bad', 'build ada', 'close none', 'close ada']);
 });
 
-test("@nestjs/config's service reads the live values, in its own types, and process.env gets nothing", async () => {
+test("@nestjs/config's service reads the live values, in its own types, and process.env gets no Secret", async () => {
   useFastClock();
   const load = [() => ({ web: { port: 1, host: 'own' }, own: 'kept' })];
   const early = moduleOf({
@@ -249,7 +248,6 @@ test("@nestjs/config's service reads the live values, in its own types, and proc
     },
   );
   const config = app.get(ConfigService);
-  const variables = { ...process.env };
   expect([app.get('port'), config.get('own'), config.get('PLAIN'), config.get('absent', 'fallback')]).toEqual([
     8080,
     'kept',
@@ -261,7 +259,7 @@ test("@nestjs/config's service reads the live values, in its own types, and proc
   await eventually(() =>
     expect([config.get('web'), config.getOrThrow('db.password')]).toEqual([{ port: 2, host: 'own' }, 'pw']),
   );
-  expect({ ...process.env }).toEqual(variables);
+  expect(Object.values(process.env)).not.toContain('pw');
 });
 
 test('a build that hangs holds up neither the next edit nor the shutdown, and is closed if it ever ends', async () => {
@@ -280,6 +278,8 @@ test('a build that hangs holds up neither the next edit nor the shutdown, and is
   edit({ 'db.user': 'slow' });
   await eventually(() => expect(hanging).toHaveLength(1));
   edit({ 'db.user': 'ada' });
+  await eventually(() => expect(live.stale && hanging).toHaveLength(1));
+  jest.advanceTimersByTime(10_000);
   await eventually(() => expect(live.value).toBe('ada'));
   edit({ 'db.user': 'slower' });
   await eventually(() => expect(hanging).toHaveLength(2));
@@ -287,42 +287,6 @@ test('a build that hangs holds up neither the next edit nor the shutdown, and is
   for (const end of hanging) end();
   await eventually(() => expect(closed).toEqual(['none', 'ada', 'slow', 'slower']));
   expect(live.value).toBe('ada');
-});
-
-test('an edit that would make a typed read throw is refused', async () => {
-  useFastClock();
-  const load = [() => ({ retries: 1 })];
-  const imports = [withEnvironment(ConfigModule.forRoot({ isGlobal: true, ignoreEnvFile: true, load }))];
-  const { app, edit, environment, refusal } = await running({}, { imports });
-  const read = () => [environment.get('limit', z.number()), app.get(ConfigService).get('retries')];
-  edit({ limit: '5' });
-  await eventually(() => expect(read()).toEqual([5, 1]));
-  edit({ limit: '5', other: 'edit' });
-  await eventually(() => expect(environment.get('other')).toBe('edit'));
-  edit({ limit: 'many' });
-  await refusal('limit (ConfigMap default/app): must be a number');
-  edit({ limit: '6', retries: 'some' });
-  await refusal('retries (ConfigMap default/app): must be a number');
-  expect(read()).toEqual([5, 1]);
-});
-
-test('a key may be deleted unless the app has read it with a schema that requires it', async () => {
-  useFastClock();
-  const { edit, environment, refusal, changes } = await running();
-  edit({ limit: '5', spare: '1', text: 'a' });
-  await eventually(() => expect(changes).toHaveLength(1));
-  const read = () => [
-    environment.get('limit', z.number()),
-    environment.get('limit', z.number().optional()),
-    environment.get('spare', z.number().default(0)),
-    environment.get('text'),
-  ];
-  expect(read()).toEqual([5, 5, 1, 'a']);
-  edit({});
-  await refusal('The app has read "limit" with a schema that requires it');
-  expect(read()).toEqual([5, 5, 1, 'a']);
-  edit({ limit: '5' });
-  await eventually(() => expect(read()).toEqual([5, 5, 0, undefined]));
 });
 
 test('ConfigService takes a name in capitals to the letter, and keeps a value that a longer variable starts like', async () => {

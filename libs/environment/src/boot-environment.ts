@@ -5,13 +5,22 @@ import { type Activation, activeDocuments, appliesOnPlatform } from './formats/d
 import { activeProfiles, refuseActivationIn } from './profiles/active-profiles.js';
 import type { PropertySource } from './properties/property.js';
 import { RandomValues } from './properties/random-values.js';
+import { redact } from './properties/redact.js';
 import { type Ambient, Snapshot } from './properties/snapshot.js';
 import type { Settings } from './settings/define-settings.js';
 import { StrayKeyReporter } from './settings/stray-keys.js';
 import { applicationJsonSources } from './sources/application-json.js';
 import { argumentSource } from './sources/arguments.js';
-import { LocalFiles } from './sources/local-files.js';
+import { copiedVariables } from './sources/copied-variables.js';
+import { folderOnDisk, LocalFiles, type WorkingFolder } from './sources/local-files.js';
 import { variableSource } from './sources/variables.js';
+
+/** What a process is started with. */
+export interface ProcessInput {
+  readonly variables: ReadonlyMap<string, string>;
+  readonly args: readonly string[];
+  readonly folder: WorkingFolder;
+}
 
 /**
  * The first of two stages: arguments, variables and local files, read synchronously. It alone decides the profiles,
@@ -25,29 +34,42 @@ export class BootEnvironment implements Activation {
   /** In a pod, and not switched off. */
   readonly onKubernetes: boolean;
   readonly strayKeys: StrayKeyReporter;
+  /** The variables in `process.env` that an env file has put there. */
+  readonly copied: ReadonlyMap<string, string>;
   readonly #files: LocalFiles;
+  readonly #otherEnvFiles: PropertySource;
   readonly #ambient: Ambient;
   readonly #overrides: readonly PropertySource[];
   readonly #snapshot: Snapshot;
 
-  constructor(log: Log) {
-    const variables = new Map(Object.entries(process.env as Record<string, string>));
+  /** Without `input` it reads this process. */
+  constructor(log: Log, input?: ProcessInput) {
+    const variables = input?.variables ?? new Map(Object.entries(process.env as Record<string, string>));
     this.#ambient = { variables, random: new RandomValues() };
+    this.#files = new LocalFiles(input?.folder ?? folderOnDisk(process.cwd()));
+    const dotenv = this.#files.dotenv();
+    const inDotenv = new Map(dotenv.flatMap(({ properties }) => properties.map((p) => [p.variable, p.value] as const)));
+    this.copied = input ? new Map() : copiedVariables(variables, inDotenv);
+    const elsewhere = new Map([...this.copied].filter(([name, value]) => inDotenv.get(name) !== value));
+    this.#otherEnvFiles = { ...variableSource(elsewhere), name: 'env files' };
     this.#overrides = [
-      variableSource(variables),
+      variableSource(new Map([...variables].filter(([name]) => !this.copied.has(name)))),
       ...applicationJsonSources(variables),
-      argumentSource(process.argv.slice(2)),
+      argumentSource(input?.args ?? process.argv.slice(2)),
     ];
-    this.#files = new LocalFiles(process.cwd());
     this.strayKeys = new StrayKeyReporter(log);
     this.inPod = Boolean(variables.get('KUBERNETES_SERVICE_HOST') && variables.get('KUBERNETES_SERVICE_PORT'));
 
     const unconditional = this.#files.read('application').filter((document) => !document.onProfile);
     const stack = (onKubernetes: boolean): Snapshot =>
-      this.#stack(unconditional.filter((document) => appliesOnPlatform(document, onKubernetes)));
+      this.snapshotOf([
+        ...unconditional.filter((document) => appliesOnPlatform(document, onKubernetes)),
+        ...dotenv,
+        this.#otherEnvFiles,
+      ]);
     this.onKubernetes = this.inPod && !isSwitchedOff(stack(true));
     this.profiles = Object.freeze(activeProfiles(stack(this.onKubernetes), this.onKubernetes));
-    this.#snapshot = this.snapshotWith([]);
+    this.#snapshot = this.snapshotOf(this.localLayers());
   }
 
   /** Where local files are looked for. */
@@ -71,18 +93,24 @@ export class BootEnvironment implements Activation {
     return bound.value;
   }
 
-  /** All layers in their order, with the local files as they are now. */
-  snapshotWith(external: readonly PropertySource[]): Snapshot {
+  /** The text without the value of any variable. */
+  redact(text: string): string {
+    return redact(this.#snapshot, text);
+  }
+
+  /** The local files as they are now, lowest first. */
+  localLayers(): PropertySource[] {
     const base = activeDocuments(this.#files.read('application'), this);
     const specific = activeDocuments(
       this.profiles.flatMap((profile) => this.#files.read(`application-${profile}`)),
       this,
     );
     [...base.filter((document) => document.onProfile), ...specific].forEach(refuseActivationIn);
-    return this.#stack([...base, ...specific, ...external]);
+    return [...base, ...specific, ...this.#files.dotenv(), this.#otherEnvFiles];
   }
 
-  #stack(sources: readonly PropertySource[]): Snapshot {
+  /** These layers, with variables and arguments above them. */
+  snapshotOf(sources: readonly PropertySource[]): Snapshot {
     return new Snapshot([...sources, ...this.#overrides], this.#ambient);
   }
 }

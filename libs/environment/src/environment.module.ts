@@ -5,41 +5,72 @@ import {
   Logger,
   Module,
   type OnApplicationShutdown,
+  type OnModuleInit,
   type Provider,
 } from '@nestjs/common';
-import { Contributions } from 'nest-cloud-kubernetes/core/internal';
-import { CoreModule } from 'nest-cloud-kubernetes/runtime/internal';
+import { ModulesContainer } from '@nestjs/core';
+import { Availability, Contributions } from 'nest-cloud-kubernetes/core/internal';
+import { CoreModule, onProviderFailure } from 'nest-cloud-kubernetes/runtime/internal';
 import { BootEnvironment } from './boot-environment.js';
 import type { ConfigDefinition } from './define-config.js';
 import { Environment } from './environment.js';
 import { ExternalSources } from './external-sources.js';
 import { LayeredEnvironment } from './layered-environment.js';
+import { followLogLevels } from './logging/nest-logger.js';
+import { TerminationMessage } from './termination-message.js';
 
 /** Both stages of the environment. Each module imports it, and Nest builds it once for each application. */
 @Global()
 @Module({
   imports: [CoreModule],
   providers: [
-    { provide: BootEnvironment, useFactory: () => new BootEnvironment(new Logger('Environment')) },
+    {
+      provide: TerminationMessage,
+      inject: [ModulesContainer],
+      useFactory: (modules: ModulesContainer) => {
+        const message = new TerminationMessage();
+        onProviderFailure(modules, (error) => message.write(error));
+        return message;
+      },
+    },
+    {
+      provide: BootEnvironment,
+      inject: [TerminationMessage],
+      useFactory: (message: TerminationMessage) => message.redactingBy(new BootEnvironment(new Logger('Environment'))),
+    },
     {
       provide: LayeredEnvironment,
-      inject: [BootEnvironment, { token: ExternalSources, optional: true }],
-      useFactory: (boot: BootEnvironment, external?: ExternalSources) =>
-        LayeredEnvironment.load(boot, external, new Logger('Environment')),
+      inject: [BootEnvironment, TerminationMessage, { token: ExternalSources, optional: true }],
+      useFactory: async (boot: BootEnvironment, message: TerminationMessage, external?: ExternalSources) =>
+        message.redactingBy(await LayeredEnvironment.load(boot, external, new Logger('Environment'))),
     },
     { provide: Environment, useExisting: LayeredEnvironment },
   ],
   exports: [BootEnvironment, Environment, LayeredEnvironment],
 })
-export class SharedEnvironmentModule implements OnApplicationShutdown {
+export class SharedEnvironmentModule implements OnModuleInit, OnApplicationShutdown {
+  readonly #logLevels: ReturnType<typeof followLogLevels>;
+
   constructor(
     @Inject(LayeredEnvironment) private readonly environment: LayeredEnvironment,
+    @Inject(TerminationMessage) private readonly terminationMessage: TerminationMessage,
     @Inject(Contributions) contributions: Contributions,
+    @Inject(Availability) availability: Availability,
   ) {
     contributions.redact = (text) => environment.redact(text);
+    terminationMessage.until(() => availability.state.phase !== 'starting');
+    this.#logLevels = followLogLevels(environment);
+  }
+
+  onModuleInit(): void {
+    // `app.useLogger()` comes between the constructor and this.
+    this.#logLevels.apply();
+    this.environment.warn();
   }
 
   onApplicationShutdown(): Promise<void> {
+    this.terminationMessage.close();
+    this.#logLevels.restore();
     return this.environment.close();
   }
 }

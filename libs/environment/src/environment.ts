@@ -26,7 +26,7 @@ export abstract class Environment {
 
   /** The key's text, with its placeholders resolved. */
   abstract get(key: string): string | undefined;
-  /** The key, or the keys below it, as the schema's type. Throws `CONFIG_INVALID`. An edit that would break the read is refused. */
+  /** The key, or the keys below it, as the schema's type. Throws `CONFIG_INVALID`, unless an edit has broken a read that worked: that keeps its last value. */
   abstract get<S extends Schema>(key: string, schema: S): OutputOf<S>;
 
   /** Which source gave the key its value, and which it overrode. */
@@ -38,6 +38,6 @@ export abstract class Environment {
   /** Binds a definition for the life of the app, with `options` below every source. A reload that breaks it is refused. */
   abstract bind<T>(definition: Bindable<T>, options?: object): Live<T>;
 
-  /** Reads every source again now, and gives the changed keys. Rejects if the result is refused. */
+  /** Reads every source again now, and gives the changed keys. Rejects if one is refused; the others still apply. */
   abstract refresh(): Promise<readonly string[]>;
 }

@@ -1,54 +1,42 @@
-import type { StandardSchemaV1 } from '@standard-schema/spec';
-import type { Schema } from './classes/class-schema.js';
-import { messageOf, NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
+import { isDeepStrictEqual } from 'node:util';
+import { messageOf, quote } from 'nest-cloud-kubernetes/core/internal';
 import { bind } from './binding/bind.js';
 import { bindLike } from './binding/bind-like.js';
 import { requireSchema, validate } from './binding/validate.js';
-import { idOf } from './properties/key.js';
+import type { Schema } from './classes/class-schema.js';
 import type { Snapshot } from './properties/snapshot.js';
 
 // Keys may come from requests, so what is remembered of them is bounded.
 const MAX_REMEMBERED = 20_000;
 const MAX_KEY_LENGTH = 256;
-const MAX_TYPED_READS = 1000;
+const MAX_INPUTS_A_KEY = 4;
 
-interface TypedRead {
-  readonly key: string;
-  /** One read of each kind is kept for a key. A schema is often made anew for each read, so it cannot tell them apart. */
-  readonly kind: 'required' | 'optional' | 'like';
-  from(snapshot: Snapshot): unknown;
-}
-
-/** Reads one snapshot and remembers the answers, so that a repeated read is one look-up in a map. */
+/**
+ * Reads one snapshot and remembers the answers, so that a repeated read is one look-up in a map. A read that has worked
+ * keeps its last value when an edit breaks it: no schema declares it, so it cannot refuse the edit.
+ */
 export class Reader {
   readonly #texts = new Map<string, string | null>();
   readonly #typed = new WeakMap<Schema, Map<string, unknown>>();
-  /** The reads with a type that have worked. Readers hand them on. */
-  readonly #typedReads: Map<string, TypedRead>;
+  /**
+   * What the reads of each key were last made from, newest first. A schema is often made anew for each read, so it cannot
+   * be the key; of two that read one key, each finds the input that it accepts. Readers hand this on.
+   */
+  readonly #lastGood: Map<string, unknown[]>;
 
   constructor(
     readonly snapshot: Snapshot,
+    private readonly report: (message: string) => void,
     previous?: Reader,
   ) {
-    this.#typedReads = previous ? previous.#typedReads : new Map();
-  }
-
-  /** Throws if a key that the app has read would start to throw. */
-  repeatReadsOf(previous: Reader, changedKeys: readonly string[]): void {
-    for (const key of previous.#texts.keys()) this.text(key);
-    if (this.#typedReads.size === 0) return;
-    const changed = changedKeys.map((key) => `${idOf(key)}.`);
-    for (const read of this.#typedReads.values()) {
-      const prefix = read.key && `${idOf(read.key)}.`;
-      if (changed.some((id) => id.startsWith(prefix))) this.#repeat(read);
-    }
+    this.#lastGood = previous ? previous.#lastGood : new Map();
   }
 
   text(key: string): string | undefined {
     const known = this.#texts.get(key);
-    return (
-      (known === undefined ? remember(this.#texts, key, this.snapshot.read(key)?.text ?? null) : known) ?? undefined
-    );
+    if (known !== undefined) return known ?? undefined;
+    const text = this.#plain('text', key, () => this.snapshot.read(key)?.text) as string | undefined;
+    return remember(this.#texts, key, text ?? null) ?? undefined;
   }
 
   typed(key: string, schema: Schema): unknown {
@@ -57,53 +45,61 @@ export class Reader {
       requireSchema(schema, key);
       this.#typed.set(schema, (values = new Map()));
     }
-    return values.has(key)
-      ? values.get(key)
-      : remember(values, key, this.#readTyped(bindingTo(key, requireSchema(schema, key))));
+    if (values.has(key)) return values.get(key);
+    const standard = requireSchema(schema, key);
+    const read = (): { input: unknown; value: unknown } => bind(this.snapshot, { prefix: key, schema: standard });
+    const again = (input: unknown): { value: unknown } | undefined => {
+      const result = validate(standard, input, key);
+      return result.issues ? undefined : result;
+    };
+    return remember(values, key, this.#read('typed', key, read, again));
   }
 
   /** What is set at or below the key, laid over `example` and in its types. `undefined` if nothing is. */
   like(key: string, example: unknown): unknown {
-    return this.#readTyped(bindingLike(key, example));
+    return this.#plain('like', key, () =>
+      this.snapshot.hasUnder(key) ? bindLike(this.snapshot, key, example) : undefined,
+    );
   }
 
-  #readTyped(read: TypedRead): unknown {
-    const value = read.from(this.snapshot);
-    if (this.#typedReads.size >= MAX_TYPED_READS) this.#typedReads.clear();
-    if (read.key.length <= MAX_KEY_LENGTH) this.#typedReads.set(`${read.kind} ${read.key}`, read);
-    return value;
+  #plain(kind: string, key: string, read: () => unknown): unknown {
+    const both = (value: unknown): { input: unknown; value: unknown } => ({ input: value, value });
+    return this.#read(kind, key, () => both(read()), both);
   }
 
-  #repeat(read: TypedRead): void {
+  #read(
+    kind: string,
+    key: string,
+    read: () => { input: unknown; value: unknown },
+    again: (input: unknown) => { value: unknown } | undefined,
+  ): unknown {
+    const id = `${kind} ${key}`;
+    const earlier = this.#lastGood.get(id) ?? [];
+    const keep = (input: unknown): void => {
+      const others = kind === 'typed' ? earlier.filter((other) => !isDeepStrictEqual(other, input)) : [];
+      remember(this.#lastGood, id, [input, ...others].slice(0, MAX_INPUTS_A_KEY));
+    };
     try {
-      read.from(this.snapshot);
+      const { input, value } = read();
+      keep(input);
+      return value;
     } catch (error) {
-      if (this.snapshot.hasUnder(read.key)) throw error;
-      throw new NestCloudError(
-        'CONFIG_INVALID',
-        `${messageOf(error)}\nThe app has read ${quote(read.key)} with a schema that requires it. ` +
-          'Put the key back, or restart the app if it no longer needs it.',
-      );
+      for (const input of earlier) {
+        const kept = again(input);
+        if (!kept) continue;
+        keep(input);
+        this.report(
+          `The app's read of ${quote(key)} keeps its last value, but a new pod has none. ${messageOf(error)}`,
+        );
+        return kept.value;
+      }
+      throw error;
     }
   }
 }
 
-// These two are made outside the class, so that a kept read holds on to no old snapshot.
-function bindingTo(key: string, schema: StandardSchemaV1): TypedRead {
-  const kind = validate(schema, undefined, key).issues ? 'required' : 'optional';
-  return { key, kind, from: (snapshot) => bind(snapshot, { prefix: key, schema }).value };
-}
-
-function bindingLike(key: string, example: unknown): TypedRead {
-  return {
-    key,
-    kind: 'like',
-    from: (snapshot) => (snapshot.hasUnder(key) ? bindLike(snapshot, key, example) : undefined),
-  };
-}
-
 function remember<T>(answers: Map<string, T>, key: string, answer: T): T {
-  if (answers.size >= MAX_REMEMBERED) answers.clear();
+  if (answers.size >= MAX_REMEMBERED && !answers.has(key)) answers.clear();
   if (key.length <= MAX_KEY_LENGTH) answers.set(key, answer);
   return answer;
 }

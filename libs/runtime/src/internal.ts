@@ -32,3 +32,5 @@ export * from './nest/zod-run.js';
 export { hideFromTracing, type OpenTelemetry, openTelemetry, untraced } from './open-telemetry.js';
 export { aroundRequests, takeRequests } from './request-gate.js';
 export { refuseSecondImport } from './second-import.js';
+export * from './nest/provider-failures.js';
+export * from './nest/provider-rewrites.js';

@@ -1,4 +1,4 @@
-import { bindConfigSettings, configAccess } from 'nest-cloud-kubernetes/config/internal';
+import { bindConfigSettings, configAccess, eventsAccess } from 'nest-cloud-kubernetes/config/internal';
 import {
   addressingSettings,
   discoveryAccess,
@@ -10,8 +10,13 @@ import type { Access } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { leaderAccess, leaderDefaults, leaderSettings } from 'nest-cloud-kubernetes/leader/internal';
 import type { App } from './app.js';
 
-/** The one user that works without its permission. */
-export const POD_DETAILS = "the pod's labels in the health details (optional)";
+const POD_DETAILS = "the pod's labels in the health details (optional)";
+const REFUSAL_EVENTS = 'an Event for each refused edit (optional)';
+
+/** Whether the app works without the permission. */
+export function isOptional({ users }: Need): boolean {
+  return users.every((user) => user === POD_DETAILS || user === REFUSAL_EVENTS);
+}
 
 /** The ServiceAccount of an app's pods. */
 export interface Account {
@@ -31,9 +36,11 @@ export function needsOf(app: App, podNamespace: string): Need[] {
   const discovery = discoverySettingsOf(app);
   const health = options.health && environment.bind(managementSettings, settingsIn(options.health)).value;
   const leader = options.leader && environment.bind(leaderSettings, leaderDefaults(options.leader)).value;
+  const config = options.config && bindConfigSettings(boot, options.config);
   const { applicationName } = environment;
   const byUser: Record<string, Access[] | undefined> = {
-    ConfigMapModule: options.config && configAccess(bindConfigSettings(boot, options.config), boot, namespace),
+    ConfigMapModule: config && configAccess(config, boot, namespace),
+    [REFUSAL_EVENTS]: config && eventsAccess(config, boot, namespace),
     DiscoveryModule: discovery && discoveryAccess(discovery, namespace),
     LeaderModule: leader && leaderAccess(leader, { applicationName, namespace }),
     [POD_DETAILS]: health && healthAccess(health, environment, podNamespace),

@@ -1,7 +1,7 @@
 import { type ApiClient, ruleFor, type Verb } from 'nest-cloud-kubernetes/kubernetes/internal';
 import type { App } from '../app/app.js';
 import { leastRules } from '../app/least-rules.js';
-import { type Account, type Need, needsOf, POD_DETAILS } from '../app/needs.js';
+import { type Account, isOptional, type Need, needsOf } from '../app/needs.js';
 import { isAllowed } from './access-review.js';
 import type { Visit } from './connection.js';
 
@@ -21,7 +21,7 @@ export async function checkPermissions(
     if (missing.length === 0) report.add('ok', `May ${describe(rule)}`);
     for (const lack of missing) {
       const message = `May not ${describe(lack)}, for ${lack.users.join(' and ')}.\nAdd to ${role}: ${ruleFor(lack)}`;
-      if (lack.users.every((user) => user === POD_DETAILS)) report.warn(message);
+      if (isOptional(lack)) report.warn(message);
       else report.error(message);
     }
   }

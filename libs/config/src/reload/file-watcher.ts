@@ -2,9 +2,9 @@ import { type FSWatcher, readdirSync, type Stats, statSync, watch } from 'node:f
 import { dirname, join } from 'node:path';
 import { listFiles } from '../sources/mounted-files.js';
 
-const LOCAL_FILE = /^application/;
+const LOCAL_FILE = /^(application|\.env$)/;
 // In the working folder, where logs and builds change all the time, only these names matter.
-const LOCAL_EVENT = /^(application|config$|\.\.data$)/;
+const LOCAL_EVENT = /^(application|\.env$|config$|\.\.data$)/;
 const SETTLE_MS = 10;
 
 /**
@@ -46,9 +46,9 @@ export class FileWatcher {
 
   #rewatch(): void {
     const old = this.#watchers;
-    const mountFolders = this.mounts.map((path) =>
-      orElse(() => statSync(path).isFile(), false) ? dirname(path) : path,
-    );
+    const foldersOf = (path: string): string[] =>
+      statSync(path).isFile() ? [dirname(path)] : [path, ...listFiles(path).volumes.keys()];
+    const mountFolders = [...new Set(this.mounts.flatMap((path) => orElse(() => foldersOf(path), [path])))];
     this.#watchers = [
       ...this.localFolders.flatMap((folder) => this.#watch(folder, LOCAL_EVENT)),
       ...mountFolders.flatMap((folder) => this.#watch(folder, /^/)),
@@ -70,7 +70,7 @@ export class FileWatcher {
       readdirSync(folder)
         .filter((name) => LOCAL_FILE.test(name))
         .map((name) => orElse(() => stamp(join(folder, name), statSync(join(folder, name))), ''));
-    const mounted = (path: string): string[] => listFiles(path).map(({ file, stats }) => stamp(file, stats));
+    const mounted = (path: string): string[] => listFiles(path).files.map(({ file, stats }) => stamp(file, stats));
     return JSON.stringify([
       this.localFolders.map((folder) => orElse(() => local(folder), [])),
       this.mounts.map((path) => orElse(() => mounted(path), null)),

@@ -10,6 +10,7 @@ const MAX_DEBOUNCES = 10;
 export class Reloader {
   #debounce: NodeJS.Timeout | undefined;
   #firstEditAt = 0;
+  #isClosed = false;
   #stop: NodeJS.Timeout | undefined;
   /** What the app was built from. Set only where an edit is to restart it. */
   #startedWith: Snapshot | undefined;
@@ -29,6 +30,7 @@ export class Reloader {
     edits.subscribe({
       next: () => this.#onEdit(),
       complete: () => {
+        this.#isClosed = true;
         clearTimeout(this.#debounce);
         clearTimeout(this.#stop);
       },
@@ -38,17 +40,23 @@ export class Reloader {
   #onEdit(): void {
     if (!this.#debounce) {
       this.#firstEditAt = performance.now();
-      this.#debounce = setTimeout(() => this.#reload(), this.settings.debounce).unref();
+      this.#debounce = setTimeout(() => void this.#reload(), this.settings.debounce).unref();
     } else if (performance.now() - this.#firstEditAt < MAX_DEBOUNCES * this.settings.debounce) {
       this.#debounce.refresh();
     }
   }
 
-  #reload(): void {
+  async #reload(): Promise<void> {
     this.#debounce = undefined;
     const startedWith = this.#startedWith;
-    if (!startedWith) return void unlessRefused(() => this.environment.reload());
-    if (unlessRefused(() => this.environment.check())?.keysChangedSince(startedWith).length) return this.#planStop();
+    if (startedWith) return this.#stopIfChanged(startedWith);
+    await unlessRefused(this.environment.reload());
+  }
+
+  async #stopIfChanged(startedWith: Snapshot): Promise<void> {
+    const checked = await unlessRefused(this.environment.check());
+    if (this.#isClosed) return;
+    if (checked?.keysChangedSince(startedWith).length) return this.#planStop();
     // The edit was undone, or a bad one followed, with which the app could not start again.
     if (this.#stop) this.log.log('The planned stop is called off.');
     clearTimeout(this.#stop);
@@ -59,24 +67,20 @@ export class Reloader {
     if (this.#stop) return;
     const delayMs = Math.random() * this.settings.maxWaitForRestart;
     this.log.log(`The configuration changed: stopping in ${Math.round(delayMs / 1000)} s, to be restarted with it.`);
-    this.#stop = setTimeout(() => this.#stopGracefully(), delayMs).unref();
+    this.#stop = setTimeout(() => void this.#stopGracefully(), delayMs).unref();
   }
 
-  #stopGracefully(): void {
+  async #stopGracefully(): Promise<void> {
     if (this.shutdown.enabled) return void process.kill(process.pid, 'SIGTERM');
     // Requests would be cut off; and as PID 1, or beside some library's listener, the signal would not even end the process.
     this.log.error('The reload strategy "shutdown" needs enableGracefulShutdown(app). Reloading in place instead.');
     this.#stop = undefined;
-    unlessRefused(() => this.environment.reload());
+    await unlessRefused(this.environment.reload());
     this.#startedWith = this.environment.snapshot;
   }
 }
 
-function unlessRefused<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    // The environment has logged the refusal, and health shows it.
-    return undefined;
-  }
+/** The environment has logged a refusal, and health shows it. */
+function unlessRefused<T>(reload: Promise<T>): Promise<T | undefined> {
+  return reload.catch(() => undefined);
 }

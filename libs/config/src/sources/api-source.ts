@@ -1,18 +1,16 @@
 import type { V1ConfigMap } from '@kubernetes/client-node';
 import { type Log, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
-import { type Cluster, type Mirror, type Mirrored, SECRETS } from 'nest-cloud-kubernetes/kubernetes/internal';
-import type { KeySet } from './key-layers.js';
+import type { SourceUnit } from 'nest-cloud-kubernetes/environment/internal';
+import { type Cluster, type Mirror, SECRETS } from 'nest-cloud-kubernetes/kubernetes/internal';
+import { type DataObject, dataObjectOf } from './data-object.js';
+import type { AppIdentity } from './file-keys.js';
+import { type ObjectListener, ObjectUnits } from './object-units.js';
 import { describeSource, type PlannedSource } from './plan.js';
 
-interface DataObject extends Mirrored {
-  readonly name: string;
-  readonly data: ReadonlyMap<string, string | Buffer>;
-}
-
-export interface ApiSourceOptions {
+export interface ApiSourceOptions extends ObjectListener {
+  readonly app: AppIdentity;
   readonly watch: boolean;
   readonly patienceMs: number;
-  readonly onChange: () => void;
   readonly log: Log;
 }
 
@@ -21,6 +19,7 @@ export class ApiSource {
   readonly #cluster: Cluster;
   readonly #plan: PlannedSource;
   readonly #options: ApiSourceOptions;
+  readonly #units: ObjectUnits;
   #mirror: Mirror<V1ConfigMap, DataObject> | undefined;
   #fetching: { readonly done: Promise<void>; readonly cancel: () => void } | undefined;
   #lastFetchFailed = false;
@@ -29,9 +28,11 @@ export class ApiSource {
     this.#cluster = cluster;
     this.#plan = plan;
     this.#options = options;
+    this.#units = new ObjectUnits(plan, options.app, options);
   }
 
   get stale(): boolean {
+    if (this.#units.awaitsRecreation) return true;
     return this.#options.watch
       ? this.#mirror?.synced === true && this.#mirror.error !== undefined
       : this.#lastFetchFailed;
@@ -59,29 +60,12 @@ export class ApiSource {
     return done;
   }
 
-  /** Throws if a required source is absent. */
-  keySets(): KeySet[] {
-    const { resource, namespace, baseName, prefix, need } = this.#plan;
-    const objects = [...(this.#mirror?.items ?? [])].sort((a, b) => (a.name < b.name ? -1 : 1));
-    if (objects.length === 0 && need === 'required') {
-      throw new NestCloudError(
-        'CONFIG_SOURCE_MISSING',
-        `There is no ${describeSource(this.#plan)}. Create it, or mark the source as optional.`,
-      );
-    }
-    const secret = resource === SECRETS;
-    return objects.map(({ name, data }) => ({
-      title: `${resource.kind} ${namespace}/${name}`,
-      data,
-      baseName,
-      prefix: prefix === true ? (baseName ?? name) : prefix || undefined,
-      secret,
-      literal: secret,
-      chomp: secret,
-    }));
+  units(): SourceUnit[] {
+    return this.#units.of([...(this.#mirror?.items ?? [])]);
   }
 
   close(): void {
+    this.#units.close();
     this.#fetching?.cancel();
     this.#mirror?.close();
   }
@@ -95,7 +79,7 @@ export class ApiSource {
       labelSelector,
       expectsForbidden: need === 'implied',
       patienceMs: this.#options.patienceMs,
-      project: (object) => project(object, resource === SECRETS),
+      project: (object) => dataObjectOf(object, resource === SECRETS),
       onChange,
     });
   }
@@ -128,17 +112,4 @@ function versionOf({ items }: Mirror<V1ConfigMap, DataObject>): string {
   return Array.from(items, ({ resourceVersion }) => resourceVersion ?? '')
     .sort()
     .join();
-}
-
-function project({ metadata, data, binaryData }: V1ConfigMap, isSecret: boolean): DataObject {
-  const entries = (map: Record<string, string> | undefined, isBase64: boolean): [string, string | Buffer][] =>
-    Object.entries(map ?? {}).map(([key, value]) => [
-      key,
-      isBase64 ? Buffer.from(String(value ?? ''), 'base64') : String(value ?? ''),
-    ]);
-  return {
-    name: metadata?.name ?? '',
-    resourceVersion: metadata?.resourceVersion,
-    data: new Map([...entries(data, isSecret), ...entries(binaryData, true)]),
-  };
 }

@@ -1,13 +1,13 @@
 import { type Log, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
-import { type BootEnvironment, ExternalSources, type PropertySource } from 'nest-cloud-kubernetes/environment/internal';
+import { type BootEnvironment, ExternalSources, type SourceUnit } from 'nest-cloud-kubernetes/environment/internal';
 import { type Cluster, HOW_TO_SWITCH_ON, SECRETS } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { ReplaySubject } from 'rxjs';
 import { FileWatcher } from '../reload/file-watcher.js';
+import { RefusalEvents } from '../reload/refusal-events.js';
 import { bindConfigSettings, type ConfigSettings, type ConfigSourceOptions } from '../settings.js';
 import { ApiSource } from './api-source.js';
-import { KeyLayers } from './key-layers.js';
 import { MountSource } from './mount-source.js';
-import { describeSource, planSources } from './plan.js';
+import { describeSource, planMounts, planSources } from './plan.js';
 
 /** Mounts, Secrets and ConfigMaps, as layers of the environment. */
 export class ConfigSources extends ExternalSources {
@@ -17,7 +17,6 @@ export class ConfigSources extends ExternalSources {
   readonly #boot: BootEnvironment;
   readonly #cluster: Cluster;
   readonly #log: Log;
-  readonly #keyLayers: KeyLayers;
   #settings: ConfigSettings | undefined;
   #mounts: MountSource[] = [];
   readonly #objects: ApiSource[] = [];
@@ -33,7 +32,6 @@ export class ConfigSources extends ExternalSources {
     this.#boot = boot;
     this.#cluster = cluster;
     this.#log = log;
-    this.#keyLayers = new KeyLayers(boot);
   }
 
   get settings(): ConfigSettings {
@@ -51,12 +49,10 @@ export class ConfigSources extends ExternalSources {
     await Promise.all(this.#objects.map((source) => source.fetch()));
   }
 
-  layers(): PropertySource[] {
-    const layers = [...this.#mounts, ...this.#objects]
-      .flatMap((source) => source.keySets())
-      .flatMap((keys) => this.#keyLayers.of(keys));
-    this.#keyLayers.prune();
-    return layers;
+  units(): SourceUnit[] {
+    return [...this.#mounts, ...this.#objects].flatMap((source, rank) =>
+      source.units().map((unit) => ({ ...unit, id: `${String(rank).padStart(6, '0')} ${unit.id}` })),
+    );
   }
 
   async close(): Promise<void> {
@@ -68,12 +64,9 @@ export class ConfigSources extends ExternalSources {
   }
 
   #open(): void {
-    const { configMaps, secrets, reload } = this.settings;
-    const mounts = [
-      ...(secrets.enabled ? secrets.paths : []).map((mount) => ({ ...mount, secret: true })),
-      ...(configMaps.enabled ? configMaps.paths : []),
-    ];
-    this.#mounts = mounts.map((mount) => new MountSource(mount, this.#cluster.enabled, this.#log));
+    const { reload } = this.settings;
+    const { enabled } = this.#cluster;
+    this.#mounts = planMounts(this.settings).map((mount) => new MountSource(mount, this.#boot, enabled, this.#log));
     this.#openObjects();
     if (!reload.enabled) return;
     const paths = this.#mounts.map(({ path }) => path);
@@ -93,12 +86,19 @@ export class ConfigSources extends ExternalSources {
         this.#log.log(`Kubernetes is switched off: skipping ${named || 'ConfigMaps'}. ${HOW_TO_SWITCH_ON}`);
       return;
     }
+    const events = new RefusalEvents(
+      this.#cluster,
+      this.#boot.applicationName ?? configMaps.name ?? 'application',
+      this.#log,
+    );
     for (const plan of planned) {
       const isFollowed =
         reload.enabled && (plan.resource === SECRETS ? reload.monitoringSecrets : reload.monitoringConfigMaps);
       const watch = isFollowed && reload.mode === 'event';
       const source = new ApiSource(this.#cluster, plan, {
         watch,
+        app: this.#boot,
+        onRefusal: (object, reason) => void events.tell(plan, object, reason),
         patienceMs: configMaps.timeout,
         onChange: () => this.edits.next(),
         log: this.#log,

@@ -1,19 +1,22 @@
 import { isUtf8 } from 'node:buffer';
 import {
-  type Activation,
   activeDocuments,
+  type ConfigDocument,
   DocumentCache,
-  EXTENSIONS,
   parseKey,
-  property,
+  plainKey,
+  prefixed,
   type PropertySource,
-  splitFileName,
+  type UnreadFile,
 } from 'nest-cloud-kubernetes/environment/internal';
+import { type AppIdentity, type FileKey, type FileKeys, fileKeysOf, isForeign } from './file-keys.js';
+
+export type KeyData = ReadonlyMap<string, string | Buffer>;
 
 /** The keys of a ConfigMap or a Secret, or the files of a mounted folder. */
 export interface KeySet {
   readonly title: string;
-  readonly data: ReadonlyMap<string, string | Buffer>;
+  readonly data: KeyData;
   /** Stands in for the app's name in `APP.yaml` if the app has none. */
   readonly baseName?: string | undefined;
   readonly prefix: string | undefined;
@@ -21,59 +24,105 @@ export interface KeySet {
   readonly literal: boolean;
   /** Whether a one-line value loses its final newline, which `echo` and editors add. */
   readonly chomp: boolean;
+  /** Where each key stands in a manifest, and whether its text follows there line by line. */
+  readonly lines?: ReadonlyMap<string, { readonly line: number; readonly isBlock: boolean }>;
 }
 
-/** Decides which keys are files to parse and which are values, and in what order they apply. */
+/** Turns the keys of one object into layers. What has not been edited gives the same layers again, at no cost. */
 export class KeyLayers {
   readonly #cache = new DocumentCache();
+  readonly #layers = new WeakMap<ConfigDocument, PropertySource>();
+  #last: { data: KeyData; layers?: PropertySource[]; error?: unknown } | undefined;
 
-  constructor(private readonly app: Activation & { readonly applicationName: string | undefined }) {}
+  constructor(private readonly app: AppIdentity) {}
 
   /** From lowest to highest. */
   of(keys: KeySet): PropertySource[] {
-    const { title, data, secret, literal } = keys;
-    const files = this.#filesIn(keys);
-    const documents = files.flatMap(({ key, extension }) => {
-      const parsed = this.#cache.parse({ name: `${title} (${key})`, text: String(data.get(key)), secret }, extension);
-      // As in Spring Cloud Kubernetes, a conditional document wins wherever in the file it stands.
-      return activeDocuments(parsed, this.app).sort((a, b) => Number(!!a.onProfile) - Number(!!b.onProfile));
-    });
-    const values = [...data]
-      .filter(([key]) => !files.some((file) => file.key === key))
-      .map(([key, content]) => property(parseKey(key), textOf(content, keys.chomp)))
+    const { data } = keys;
+    if (!this.#last || !isSameData(this.#last.data, data)) {
+      try {
+        this.#last = { data, layers: this.#read(keys) };
+        this.#cache.prune();
+      } catch (error) {
+        this.#last = { data, error };
+      }
+    }
+    if (!this.#last.layers) throw this.#last.error;
+    return this.#last.layers;
+  }
+
+  #read(keys: KeySet): PropertySource[] {
+    const { title, data, baseName } = keys;
+    const { read, unread } = fileKeysOf(data, this.app, baseName);
+    const documents = read
+      .flatMap((file) => this.#documents(keys, file))
+      .map((document) => {
+        const layer = this.#layers.get(document) ?? layerOf(keys, document);
+        this.#layers.set(document, layer);
+        return layer;
+      });
+    // Among other keys, `service-account.json` is still there as one text.
+    const parsedOnly = read.filter((file) => data.size === 1 || !isForeign(file, this.app, baseName));
+    const properties = [...data]
+      .filter(([key]) => !parsedOnly.some((file) => file.key === key))
+      .map(([key, content]) => plainKey(key, textOf(content, keys.chomp), keys.lines?.get(key)?.line))
       .filter(({ path }) => path.length > 0);
-    const prefix = parseKey(keys.prefix ?? '');
-    return [...documents, { name: title, properties: values }].map(({ name, properties }) => ({
-      name,
-      secret,
-      literal,
-      properties:
-        prefix.length === 0
-          ? properties
-          : properties.map((each) => ({ ...each, ...property([...prefix, ...each.path], each.value, each.line) })),
-    }));
-  }
-
-  /** Forgets what has not been read since the last call. */
-  prune(): void {
-    this.#cache.prune();
-  }
-
-  #filesIn({ data, baseName }: KeySet): { key: string; extension: string }[] {
-    const files = [...data.keys()].flatMap((key) => {
-      const name = splitFileName(key);
-      return name ? [{ key, ...name }] : [];
-    });
-    if (data.size === 1) return files;
-    const stems = [...new Set(['application', this.app.applicationName ?? baseName ?? 'application'])];
-    return stems
-      .flatMap((stem) => [stem, ...this.app.profiles.map((profile) => `${stem}-${profile}`)])
-      .flatMap((stem) =>
-        files
-          .filter((file) => file.stem === stem)
-          .sort((a, b) => EXTENSIONS.indexOf(a.extension) - EXTENSIONS.indexOf(b.extension)),
+    const warnings = unread
+      .filter(({ why }) => why !== 'otherProfile')
+      .map(
+        (file) =>
+          `${nameOf(keys, file)} is one text value, since another file stands beside it. ` +
+          `To have its settings read, name it ${readAs(file)}, or keep it in an object of its own.`,
       );
+    const unreadFiles = unread.map((file) => this.#unread(keys, file));
+    return [...documents, { ...layerOf(keys, { name: title, properties, isFlat: true, warnings }), unreadFiles }];
   }
+
+  #documents(keys: KeySet, file: FileKey): ConfigDocument[] {
+    const place = keys.lines?.get(file.key);
+    // Empty lines in front make the file's line numbers those of the manifest.
+    const text = '\n'.repeat(place?.isBlock ? place.line : 0) + String(keys.data.get(file.key)).replace(/^\uFEFF/, '');
+    const parsed = this.#cache.parse({ name: nameOf(keys, file), text, secret: keys.secret }, file.extension);
+    // As in Spring Cloud Kubernetes, a conditional document wins wherever in the file it stands.
+    return activeDocuments(parsed, this.app).sort((a, b) => Number(!!a.onProfile) - Number(!!b.onProfile));
+  }
+
+  #unread(keys: KeySet, file: FileKeys['unread'][number]): UnreadFile {
+    const unread = { name: nameOf(keys, file), readAs: readAs(file), properties: [] };
+    try {
+      const documents = file.why === 'rival' ? this.#documents(keys, file) : [];
+      return { ...unread, properties: documents.flatMap((document) => layerOf(keys, document).properties) };
+    } catch {
+      // Such as another program's template, which is no settings at all.
+      return unread;
+    }
+  }
+}
+
+function layerOf(
+  { prefix, secret, literal }: KeySet,
+  { name, properties, isFlat, warnings }: PropertySource,
+): PropertySource {
+  const parts = parseKey(prefix ?? '');
+  const moved = parts.length === 0 ? properties : properties.map((each) => prefixed(parts, each));
+  return { name, secret, literal, isExternal: true, isFlat, warnings, properties: moved };
+}
+
+function nameOf({ title, lines }: KeySet, { key }: FileKey): string {
+  const place = lines?.get(key);
+  return place && !place.isBlock ? `${title} (${key}, which is on line ${place.line})` : `${title} (${key})`;
+}
+
+function readAs({ extension }: FileKey): string {
+  return extension === 'env' ? '.env' : `application.${extension}`;
+}
+
+function isSameData(one: KeyData, other: KeyData): boolean {
+  const isSame = ([key, content]: [string, string | Buffer]): boolean => {
+    const twin = other.get(key);
+    return content === twin || (Buffer.isBuffer(content) && Buffer.isBuffer(twin) && content.equals(twin));
+  };
+  return one === other || (one.size === other.size && [...one].every(isSame));
 }
 
 function textOf(content: string | Buffer, chomp: boolean): string {

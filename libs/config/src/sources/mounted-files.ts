@@ -22,9 +22,9 @@ export function readMount(path: string): Map<string, Buffer> | undefined {
   for (let attempt = 1; ; attempt++) {
     try {
       if (!statSync(path, { throwIfNoEntry: false })) return undefined;
-      const version = currentVersion(path);
-      const contents = new Map(listFiles(version).map(({ key, file }) => [key, readFileSync(file)]));
-      if (currentVersion(path) === version) return contents;
+      const { files, volumes } = listFiles(path);
+      const contents = new Map(files.map(({ key, file }) => [key, readFileSync(file)]));
+      if ([...volumes].every(([folder, version]) => currentVersion(folder) === version)) return contents;
       throw Object.assign(new Error('it keeps changing'), { code: 'ENOENT' });
     } catch (error) {
       if (error instanceof NestCloudError) throw error;
@@ -33,8 +33,15 @@ export function readMount(path: string): Map<string, Buffer> | undefined {
   }
 }
 
+export interface Listing {
+  readonly files: MountedFile[];
+  /** Each of the kubelet's volumes, with the folder that held its files. One may be mounted below another. */
+  readonly volumes: Map<string, string>;
+}
+
 /** Sorted. Links are followed, and the kubelet's own `..` entries are left out. */
-export function listFiles(root: string): MountedFile[] {
+export function listFiles(root: string): Listing {
+  const volumes = new Map<string, string>();
   const files: MountedFile[] = [];
   let visited = 0;
   let bytes = 0;
@@ -53,10 +60,19 @@ export function listFiles(root: string): MountedFile[] {
     }
     if (stats?.isFile()) files.push({ key: parts.join('.') || basename(root), file, stats });
     if (!stats?.isDirectory()) return;
-    for (const name of readdirSync(file).sort()) if (!name.startsWith('..')) visit(join(file, name), [...parts, name]);
+    const version = currentVersion(file);
+    const children = new Map(readdirSync(version).map((name) => [name, join(version, name)]));
+    if (version !== file) {
+      volumes.set(file, version);
+      // The volume's own files are links into `..data`. Anything else is mounted on top of it.
+      for (const entry of readdirSync(file, { withFileTypes: true }))
+        if (!entry.isSymbolicLink()) children.set(entry.name, join(file, entry.name));
+    }
+    for (const [name, child] of [...children].sort(([a], [b]) => (a < b ? -1 : 1)))
+      if (!name.startsWith('..')) visit(child, [...parts, name]);
   };
   visit(root, []);
-  return files;
+  return { files, volumes };
 }
 
 function currentVersion(path: string): string {

@@ -8,6 +8,7 @@ import {
   type Resource,
   SECRETS,
 } from 'nest-cloud-kubernetes/kubernetes/internal';
+import { eventAccess } from '../reload/refusal-events.js';
 import type { ConfigSettings, SourceSettings } from '../settings.js';
 
 /** One read from the API server: an object by its name, or those with some labels. */
@@ -34,6 +35,16 @@ export function planSources(
   namespace: string,
 ): PlannedSource[] {
   return [...plan(SECRETS, secrets, app, namespace), ...plan(CONFIG_MAPS, configMaps, app, namespace)];
+}
+
+export type Mount = SourceSettings['paths'][number];
+
+/** What is mounted, from lowest to highest. */
+export function planMounts({ configMaps, secrets }: ConfigSettings): Mount[] {
+  return [
+    ...(secrets.enabled ? secrets.paths : []).map((mount) => ({ ...mount, secret: true })),
+    ...(configMaps.enabled ? configMaps.paths : []),
+  ];
 }
 
 function plan(resource: Resource, settings: SourceSettings, app: PlanContext, ownNamespace: string): PlannedSource[] {
@@ -79,4 +90,10 @@ export function configAccess(settings: ConfigSettings, app: PlanContext, namespa
     verbs: READ,
     names: name ? [name] : undefined,
   }));
+}
+
+/** What it takes to tell of a refused edit. The app works without. */
+export function eventsAccess(settings: ConfigSettings, app: PlanContext, namespace: string): Access[] {
+  const sources = settings.reload.enabled ? planSources(settings, app, namespace) : [];
+  return sources.map((source) => eventAccess(source.namespace));
 }

@@ -3,7 +3,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { idOf } from '../properties/key.js';
 import { depthBelow } from '../properties/property.js';
 import type { Snapshot } from '../properties/snapshot.js';
-import { Binder, type Stray } from './binder.js';
+import { Binder, isHollow, type Leaf, type Stray } from './binder.js';
 import { configError } from './config-error.js';
 import { Cursor, isPlainObject } from './cursor.js';
 import { type Attempt, inferShape } from './infer-shape.js';
@@ -19,6 +19,8 @@ export interface Bound<T> {
   readonly value: T;
   /** What the schema was given. */
   readonly input: unknown;
+  readonly shape: Shape;
+  readonly leaves: readonly Leaf[];
   readonly unused: readonly Stray[];
 }
 
@@ -34,30 +36,31 @@ export function bind<T>(
 ): Bound<T> {
   const cursors = cursorsUnder(snapshot, prefix, options);
   const attempt = (shape: Shape, binder = new Binder(snapshot)): Attempt => {
-    const value = binder.value(shape, cursors, []);
+    const value = isHollow(shape, cursors) ? undefined : binder.value(shape, cursors, []);
     const input =
       value === undefined && validate(schema, undefined, prefix).issues ? binder.emptyGroup(shape, []) : value;
     return { input, problems: binder.problems };
   };
   const binder = new Binder(snapshot);
-  const { input } = attempt(
-    declaredShape(schema) ?? inferShape((trial) => validate(schema, trial, prefix).issues ?? [], attempt),
-    binder,
-  );
+  const shape = declaredShape(schema) ?? inferShape((trial) => validate(schema, trial, prefix).issues ?? [], attempt);
+  const { input } = attempt(shape, binder);
+  const found = { input, shape, leaves: binder.leaves, unused: binder.unused };
   const isSound = binder.problems.length === 0;
-  if (isSound && previous && isDeepStrictEqual(previous.input, input)) return { ...previous, unused: binder.unused };
+  if (isSound && previous && isDeepStrictEqual(previous.input, input)) return { ...found, value: previous.value };
 
   const result = validate(schema, input, prefix);
   if (result.issues || !isSound) throw configError(prefix, binder, result.issues ?? []);
-  return { value: freeze(result.value, binder.foreign), input, unused: binder.unused };
+  return { ...found, value: freeze(result.value, binder.foreign) };
 }
 
 function cursorsUnder(snapshot: Snapshot, prefix: string, options: unknown): Cursor[] {
   const id = idOf(prefix);
   const cursors: Cursor[] = options === undefined ? [] : [Cursor.ofOption(options)];
-  for (const entry of snapshot.entries) {
-    const depth = depthBelow(entry.property, id);
-    if (depth >= 0) cursors.push(new Cursor(entry.property, depth, entry));
+  for (const layer of snapshot.layers) {
+    for (const entry of layer.mayHold(id) ? layer.entries : []) {
+      const depth = depthBelow(entry.property, id);
+      if (depth >= 0) cursors.push(new Cursor(entry.property, depth, entry));
+    }
   }
   return cursors;
 }

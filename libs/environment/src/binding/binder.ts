@@ -1,6 +1,6 @@
 import { type ErrorCode, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
 import { isIndex, type Path, relax, spell } from '../properties/key.js';
-import { append, type Entry } from '../properties/property-index.js';
+import { append, type Entry } from '../properties/layer.js';
 import type { Snapshot } from '../properties/snapshot.js';
 import { convert, Unconvertible } from './convert.js';
 import type { Cursor } from './cursor.js';
@@ -47,7 +47,7 @@ export class Binder {
   }
 
   value(shape: Shape, given: readonly Cursor[], path: Path): unknown {
-    const hasOptions = given[0]?.rank === -1;
+    const hasOptions = given[0] !== undefined && !given[0].entry;
     const cursors = hasOptions ? given.flatMap((cursor) => cursor.unfold(shape)) : given;
     const fitting = cursors.filter((cursor) => this.#fits(cursor, shape, path));
     const usable = shape.open ? withoutLongerVariables(fitting) : fitting;
@@ -119,7 +119,8 @@ export class Binder {
   #list(shape: Shape, top: Cursor, cursors: readonly Cursor[], path: Path): unknown[] {
     const items = new Map<number, Cursor[]>();
     for (const cursor of cursors) {
-      if (cursor.rank === top.rank && isIndex(cursor.next)) append(items, Number(cursor.next), cursor.advance(1));
+      if (cursor.entry?.source === top.entry?.source && isIndex(cursor.next))
+        append(items, Number(cursor.next), cursor.advance(1));
     }
     const list: unknown[] = [];
     for (let item; (item = items.get(list.length));)
@@ -144,7 +145,9 @@ export class Binder {
       set(name, shape.values && this.value(shape.values, below, [...path, name]));
     for (const field of shape.fields.values()) {
       const here = [...path, field.name];
-      const value = this.value(field.shape, named.get(field) ?? [], here);
+      const given = named.get(field) ?? [];
+      if (!field.required && isHollow(field.shape, given)) continue;
+      const value = this.value(field.shape, given, here);
       set(field.name, value === undefined && field.required ? this.emptyGroup(field.shape, here) : value);
     }
     return object;
@@ -184,6 +187,23 @@ export class Binder {
     for (const cursor of cursors) cursor.enterFields(shape, enter);
     return top && (top.entry ? this.snapshot.valueOf(top.entry).text.trim() : String(top.option));
   }
+}
+
+/** Whether a group that needs values is only named, as Helm renders one that is switched off: `tls: {}` or `tls:`. */
+export function isHollow(shape: Shape, cursors: readonly Cursor[]): boolean {
+  return (
+    cursors.length > 0 &&
+    cursors.every(({ next, entry }) => next === undefined && entry?.property.value === '') &&
+    !shape.wants('null') &&
+    needsValues(shape, 0)
+  );
+}
+
+function needsValues(shape: Shape, depth: number): boolean {
+  if (depth > MAX_EMPTY_DEPTH) return true;
+  const isNeeded = ({ required, shape: inner }: Field): boolean =>
+    required && (!inner.wants('object') || needsValues(inner, depth + 1));
+  return [...shape.fields.values()].some(isNeeded);
 }
 
 /** Where no type says what is wanted, DB_URL_FILE must not turn the written value `db.url` into a group. */

@@ -1,5 +1,6 @@
-import { NestCloudError } from 'nest-cloud-kubernetes/core/internal';
+import { type ErrorCode, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
 import { kebabCase, parseKey, type Path, spell } from '../properties/key.js';
+import { isOfProcess, nameOf } from '../properties/property.js';
 import { describePlace } from '../properties/property-index.js';
 import { maskWithParts } from '../properties/redact.js';
 import type { Binder, Leaf, Problem } from './binder.js';
@@ -8,6 +9,22 @@ import type { Issue } from './validate.js';
 
 const MAX_LISTED = 50;
 const MAX_LINE_LENGTH = 600;
+
+/** Settings that do not fit a schema. */
+export class BindingError extends NestCloudError {
+  readonly #unset: readonly string[] | undefined;
+
+  constructor(code: ErrorCode, message: string, unset: readonly string[] | undefined) {
+    super(code, message);
+    this.name = NestCloudError.name;
+    this.#unset = unset;
+  }
+
+  /** The keys that it misses, if that is all that is wrong, so that another source could mend it. '' is any key. */
+  get unset(): readonly string[] | undefined {
+    return this.#unset;
+  }
+}
 
 /** Lists each bad key with its source. It never holds a value from a Secret. */
 export function configError(prefix: string, binder: Binder, issues: readonly Issue[]): NestCloudError {
@@ -22,7 +39,11 @@ export function configError(prefix: string, binder: Binder, issues: readonly Iss
   const more = binder.problems.length + fresh.length - lines.length;
   if (more > 0) lines.push(`\n  and ${more} more`);
   const message = `The settings${prefix && ` under ${prefix}`} are not valid:${lines.join('')}`;
-  return new NestCloudError(binder.problems[0]?.code ?? 'CONFIG_INVALID', message);
+  const isSet = ({ path }: Issue): boolean =>
+    binder.leaves.some((leaf) => leaf.path.every((part, i) => part === path[i]));
+  const isOnlyUnset = binder.problems.every(({ code }) => code === 'PLACEHOLDER_UNRESOLVED') && !fresh.some(isSet);
+  const unset = [...binder.problems.map(() => ''), ...fresh.map(({ path }) => keyOf(prefix, path))];
+  return new BindingError(binder.problems[0]?.code ?? 'CONFIG_INVALID', message, isOnlyUnset ? unset : undefined);
 }
 
 export function sourceOf({ entry }: Cursor): string {
@@ -32,7 +53,7 @@ export function sourceOf({ entry }: Cursor): string {
 /** The key as it was written, or else as it would be. */
 export function keyOf(prefix: string, path: Path, cursor?: Cursor): string {
   const property = cursor?.entry?.property;
-  if (property && property.variable === undefined) return spell(property.path);
+  if (property && !isOfProcess(property)) return nameOf(property);
   return spell([...parseKey(prefix), ...path.map((part) => (typeof part === 'number' ? part : kebabCase(part)))]);
 }
 

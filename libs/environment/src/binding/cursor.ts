@@ -1,5 +1,5 @@
 import { isIndex, type Key, keyBelow, type Path, ROOT_KEY } from '../properties/key.js';
-import type { Entry } from '../properties/property-index.js';
+import type { Entry } from '../properties/layer.js';
 import type { Field, Shape } from './shape.js';
 
 /** A property or a module option on its way down a shape. */
@@ -24,10 +24,6 @@ export class Cursor {
 
   get rest(): Path {
     return this.key.path.slice(this.depth);
-  }
-
-  get rank(): number {
-    return this.entry?.rank ?? -1;
   }
 
   get isVariable(): boolean {
@@ -67,6 +63,9 @@ export class Cursor {
     let below = this.advance(1);
     while (below.next !== undefined && !(holdsMore && beginsValue(below))) below = below.advance(1);
     if (below.next === undefined && holdsKeys) below = this.advance(1);
+    // Under the prefix `tenants`, the key ACME_CORP of a ConfigMap is the map's key as it stands.
+    const written = this.entry?.property.written;
+    if (written?.length === this.depth + 1 && below.next === undefined) return { name: String(written.at(-1)), below };
     if (below.depth === this.depth + 1) return { name: String(this.next), below };
     // Scalars take Spring's dots from a variable. What holds more is mostly keyed by a service, whose name has dashes.
     return { name: this.key.path.slice(this.depth, below.depth).join(this.isVariable && holdsMore ? '-' : '.'), below };

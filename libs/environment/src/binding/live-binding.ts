@@ -41,11 +41,16 @@ export class LiveBinding<T> implements Live<T> {
     return guarded(this.#changes, this.#log);
   }
 
-  /** Throws if the snapshot does not satisfy the schema. */
-  prepare(snapshot: Snapshot): PreparedChange {
-    const next = this.#bindTo(snapshot, this.#bound);
+  get bound(): Bound<T> {
+    return this.#bound;
+  }
+
+  /** Throws if the snapshot does not satisfy the schema. Without one, nothing changes. */
+  prepare(snapshot: Snapshot | undefined): PreparedChange & { readonly bound: Bound<T> } {
+    const next = snapshot ? this.#bindTo(snapshot, this.#bound) : this.#bound;
     const changed = next.value !== this.value;
     return {
+      bound: next,
       swap: () => {
         this.#bound = next;
         this.value = next.value;

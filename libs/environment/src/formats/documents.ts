@@ -1,6 +1,7 @@
 import { messageOf } from 'nest-cloud-kubernetes/core/internal';
 import { parseProfileExpression, type ProfileTest } from '../profiles/expression.js';
 import type { Property, PropertySource } from '../properties/property.js';
+import { parseDotenv } from './dotenv.js';
 import { parseJavaProperties } from './java-properties.js';
 import { type SourceText, syntaxError } from './source-text.js';
 import { parseYaml } from './yaml.js';
@@ -18,14 +19,17 @@ export interface Activation {
 }
 
 /** From lowest to highest, where files differ only in this. */
-export const EXTENSIONS: readonly string[] = ['json', 'yaml', 'yml', 'properties'];
+export const EXTENSIONS: readonly string[] = ['json', 'yaml', 'yml', 'properties', 'env'];
 
 const ON_PROFILE = /^nest\.(config\.activate\.onprofile|profiles)(\.\d+)?$/;
 const NOT_UTF8 = 'this is not UTF-8 text. Save the file as UTF-8.';
+const MAY_BE_GARBLED = /[\uFFFD\u00A0]/;
 const ON_PLATFORM = 'nest.config.activate.oncloudplatform';
 
 /** A file name's stem and extension, if it is in a format that can be read. */
 export function splitFileName(fileName: string): { stem: string; extension: string } | undefined {
+  const [isDotenv, variant] = /^\.env(?:\.(.+))?$/.exec(fileName) ?? [];
+  if (isDotenv) return { stem: variant ? `application-${variant}` : 'application', extension: 'env' };
   const dot = fileName.lastIndexOf('.');
   const extension = fileName.slice(dot + 1).toLowerCase();
   return dot > 0 && EXTENSIONS.includes(extension) ? { stem: fileName.slice(0, dot), extension } : undefined;
@@ -35,19 +39,32 @@ export function parseDocuments(source: SourceText, extension: string): ConfigDoc
   // A ConfigMap made from a file keeps that file's BOM and line ends.
   const clean = { ...source, text: source.text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n') };
   if (clean.text.includes('\0')) throw syntaxError(source, 1, NOT_UTF8);
-  const documents =
-    extension === 'properties' ? parseJavaProperties(clean) : parseYaml(clean, extension === 'json' ? 'json' : 'yaml');
-  for (const properties of documents) for (const property of properties) refuseGarbled(property, source);
-  return documents.map((properties) => ({
-    name: source.name,
-    secret: source.secret,
-    properties: properties.filter(({ id }) => id !== ON_PLATFORM && !ON_PROFILE.test(id)),
-    onProfile: profileCondition(
-      properties.filter(({ id }) => ON_PROFILE.test(id)),
-      source,
-    ),
-    onPlatform: properties.find(({ id }) => id === ON_PLATFORM)?.value.toLowerCase(),
-  }));
+  const env = extension === 'env' ? parseDotenv(clean) : undefined;
+  const documents = env ? [env.properties] : parseStructured(clean, extension);
+  if (MAY_BE_GARBLED.test(clean.text)) for (const property of documents.flat()) refuseGarbled(property, source);
+  return documents.map((all) => {
+    const conditions = all.filter(
+      ({ names, id }) => names[0] === 'nest' && (id === ON_PLATFORM || ON_PROFILE.test(id)),
+    );
+    return {
+      name: source.name,
+      secret: source.secret,
+      masked: source.masked,
+      isFlat: env !== undefined,
+      warnings: env?.warnings ?? [],
+      properties: conditions.length === 0 ? all : all.filter((property) => !conditions.includes(property)),
+      onProfile: profileCondition(
+        conditions.filter(({ id }) => id !== ON_PLATFORM),
+        source,
+      ),
+      onPlatform: conditions.find(({ id }) => id === ON_PLATFORM)?.value.toLowerCase(),
+    };
+  });
+}
+
+function parseStructured(source: SourceText, extension: string): Property[][] {
+  if (extension === 'properties') return parseJavaProperties(source);
+  return parseYaml(source, extension === 'json' ? 'json' : 'yaml');
 }
 
 export function appliesOnPlatform({ onPlatform }: ConfigDocument, onKubernetes: boolean): boolean {

@@ -6,6 +6,7 @@ export interface SourceText {
   readonly name: string;
   readonly text: string;
   readonly secret?: boolean;
+  readonly masked?: boolean;
 }
 
 export function syntaxError({ name }: SourceText, line: number, problem: string): NestCloudError {

@@ -2,7 +2,7 @@ import { NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
 import { splitList } from '../binding/convert.js';
 import { idOf } from '../properties/key.js';
 import { depthBelow, type PropertySource } from '../properties/property.js';
-import type { Entry } from '../properties/property-index.js';
+import type { Entry } from '../properties/layer.js';
 import { describeEntry, type Snapshot } from '../properties/snapshot.js';
 import { PROFILE_NAME } from './expression.js';
 
@@ -37,7 +37,7 @@ export function refuseActivationIn(source: PropertySource): void {
   if (!property) return;
   throw new NestCloudError(
     'PROFILE_INVALID',
-    `${describeEntry({ property, source, rank: 0 })} chooses profiles from a place that itself depends on a profile. ` +
+    `${describeEntry({ property, source })} chooses profiles from a place that itself depends on a profile. ` +
       'Move it to application.yaml, and use nest.profiles.group to let one profile bring others.',
   );
 }
@@ -54,7 +54,7 @@ function highestList(snapshot: Snapshot, key: string): string[] {
   const items = itemsOf(snapshot, key);
   return namesIn(
     snapshot,
-    items.filter(({ rank }) => rank === items.at(-1)?.rank),
+    items.filter(({ source }) => source === items.at(-1)?.source),
   );
 }
 

@@ -1,5 +1,6 @@
-import { spell } from './key.js';
-import { type Entry, type Place, placeOf } from './property-index.js';
+import type { Entry } from './layer.js';
+import { isOfProcess, nameOf } from './property.js';
+import { type Place, placeOf } from './property-index.js';
 import type { Snapshot } from './snapshot.js';
 
 export interface Origin extends Place {
@@ -18,7 +19,7 @@ export function originOf(snapshot: Snapshot, key: string): Origin | undefined {
 export function keysOf(snapshot: Snapshot): string[] {
   const spellings = new Map<string, string>();
   for (const { property } of snapshot.entries)
-    if (property.variable === undefined) spellings.set(property.id, spell(property.path));
+    if (!isOfProcess(property)) spellings.set(property.variable ?? property.id, nameOf(property));
   return [...spellings.values()].filter((key) => snapshot.find(key).length > 0).sort();
 }
 

@@ -1,5 +1,5 @@
 import { escape } from 'node:querystring';
-import type { Entry } from './property-index.js';
+import type { Entry } from './layer.js';
 import type { Snapshot } from './snapshot.js';
 
 const MASK = '******';
@@ -25,7 +25,18 @@ export function redact(snapshot: Snapshot, text: string): string {
 
 function replacementsFor({ source, property: { value, variable } }: Entry): Replacement[] {
   if (source.secret) return replacementsOf(value, MASK);
-  return variable && value.length >= MIN_VARIABLE_LENGTH ? replacementsOf(value, `\${${variable}}`) : [];
+  return source.masked && value.length >= MIN_VARIABLE_LENGTH ? replacementsOf(value, `\${${variable}}`) : [];
+}
+
+/** For a message that is bound to quote settings, such as a validator's: `redact`, and any part of a Secret too. */
+export function redactWithParts(snapshot: Snapshot, text: string): string {
+  const secrets = snapshot.layers.filter(({ source }) => source.secret).flatMap(({ source }) => source.properties);
+  const values = secrets.map(({ value }) => value);
+  // A name such as DB_PASSWORD must stay readable, although the password "password1" has a part of it.
+  return redact(snapshot, text)
+    .split(/(\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b)/)
+    .map((piece, i) => (i % 2 === 1 && snapshot.find(piece).length > 0 ? piece : maskWithParts(piece, values)))
+    .join('');
 }
 
 /** Masks the values, and each stretch of them in any letter case: a schema may quote a list's item, or a text's start. */

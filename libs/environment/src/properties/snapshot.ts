@@ -1,9 +1,10 @@
 import { NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
-import { idOf, spell } from './key.js';
+import { idOf } from './key.js';
+import type { Entry, Layer } from './layer.js';
 import { LIMITS } from './limits.js';
 import { expand, type Resolved } from './placeholders.js';
-import { depthBelow, type PropertySource } from './property.js';
-import { describePlace, type Entry, PropertyIndex } from './property-index.js';
+import { depthBelow, isOfProcess, nameOf, type PropertySource, VARIABLES } from './property.js';
+import { describePlace, PropertyIndex } from './property-index.js';
 import { RandomValues } from './random-values.js';
 
 /** What placeholders can name besides keys. It is the same for every snapshot of one environment. */
@@ -31,13 +32,27 @@ export class Snapshot {
     this.#ambient = ambient;
   }
 
-  get entries(): readonly Entry[] {
-    return this.#index.entries;
+  /** From lowest to highest. */
+  get layers(): readonly Layer[] {
+    return this.#index.layers;
   }
 
-  /** The values of the variables that the text holds. */
+  get entries(): readonly Entry[] {
+    return this.layers.flatMap((layer) => layer.entries);
+  }
+
+  /** The values of the variables, and of a .env file's, that the text holds. */
   variablesIn(text: string): string[] {
-    return [...this.#ambient.variables.values()].filter((value) => text.includes(value));
+    const masked = this.layers.flatMap(({ source }) => (source.masked ? source.properties : []));
+    const values = new Set([...this.#ambient.variables.values(), ...masked.map(({ value }) => value)]);
+    return [...values].filter((value) => text.includes(value));
+  }
+
+  /** What the pod or the image has set. The system's variables, service links and copies from env files do not count. */
+  processVariable(name: string): string | undefined {
+    if (!this.#ambient.variables.has(name)) return undefined;
+    const isIt = ({ property, source }: Entry): boolean => source.name === VARIABLES && property.variable === name;
+    return this.find(name).find(isIt)?.property.value;
   }
 
   /** Every entry that sets the key, the winner first. */
@@ -45,22 +60,28 @@ export class Snapshot {
     return this.#index.find(key);
   }
 
+  /** The entries of either snapshot whose keys may have another value in the other. */
+  differencesFrom(before: Snapshot): Entry[] {
+    return this.#index.differencesFrom(before.#index);
+  }
+
   /** The keys, as they are written, whose resolved values are not those of `before`. */
-  keysChangedSince(before: Snapshot): string[] {
-    const suspects = this.#index.differencesFrom(before.#index);
-    const keys = new Set(suspects.map(({ property }) => spell(property.path)));
+  keysChangedSince(before: Snapshot, suspects = this.differencesFrom(before)): string[] {
+    const keys = new Set(suspects.flatMap(({ property }) => (isOfProcess(property) ? [] : nameOf(property))));
     return [...keys].filter((key) => before.#comparable(key) !== this.#comparable(key)).sort();
   }
 
-  /** Whether the key is set, or a source other than the variables sets keys below it. */
+  /** Whether the key is set, or something other than a variable sets keys below it. */
   hasUnder(key: string): boolean {
     // As in `read`: HOME is not `home.title`.
-    if (VARIABLE_STYLE.test(key)) return this.entries.some(({ property }) => property.path[0] === key);
     const id = idOf(key);
-    return (
-      this.find(key).length > 0 ||
-      this.entries.some(({ property }) => !property.variable && depthBelow(property, id) > 0)
-    );
+    if (VARIABLE_STYLE.test(key)) return this.#written(id).some(({ property }) => property.path[0] === key);
+    return this.find(key).length > 0 || this.hasWrittenUnder(key);
+  }
+
+  /** Whether something other than a variable sets the key, or keys below it. */
+  hasWrittenUnder(key: string): boolean {
+    return this.#written(idOf(key)).length > 0;
   }
 
   /** Throws for a placeholder that cannot be resolved. */
@@ -69,7 +90,7 @@ export class Snapshot {
     if (!VARIABLE_STYLE.test(key)) return entries[0] && this.valueOf(entries[0], depth);
     // Such a name is taken to the letter, or `port: ${PORT:8080}` would refer to itself.
     const variable = this.#ambient.variables.get(key);
-    const entry = entries.find(({ property }) => (property.variable ?? spell(property.path)) === key);
+    const entry = entries.find(({ property }) => (property.variable ?? nameOf(property)) === key);
     if (variable !== undefined && !entry) return { text: variable, secret: false };
     return entry && this.valueOf(entry, depth);
   }
@@ -79,8 +100,16 @@ export class Snapshot {
     if (source.literal || !property.value.includes('${'))
       return { text: property.value, secret: source.secret ?? false };
     const known = this.#resolved.get(entry) ?? this.#resolve(entry, depth);
-    if (known instanceof NestCloudError) throw known;
-    return known;
+    if (!(known instanceof NestCloudError)) return known;
+    // As a variable, GREETING="Hello ${name}" was never ours to resolve.
+    if (property.variable !== undefined) return { text: property.value, secret: source.secret ?? false };
+    throw known;
+  }
+
+  #written(id: string): Entry[] {
+    return this.layers
+      .filter((layer) => layer.mayHold(id))
+      .flatMap(({ entries }) => entries.filter(({ property }) => !property.variable && depthBelow(property, id) > 0));
   }
 
   #comparable(key: string): string | undefined {
@@ -143,5 +172,5 @@ export class Snapshot {
 }
 
 export function describeEntry(entry: Entry): string {
-  return `${quote(spell(entry.property.path))} (${describePlace(entry)})`;
+  return `${quote(nameOf(entry.property))} (${describePlace(entry)})`;
 }

@@ -1,4 +1,4 @@
-import { type PropertySource, variableProperty } from '../properties/property.js';
+import { type PropertySource, variableProperty, VARIABLES } from '../properties/property.js';
 
 // Set by shells, base images and npm. `USER` must not become the setting `user`.
 const SYSTEM =
@@ -23,7 +23,7 @@ export function variableSource(variables: ReadonlyMap<string, string>): Property
     .sort(([a], [b]) => (a < b ? 1 : -1))
     .map(([name, value]) => variableProperty(name, value))
     .filter(({ path }) => path.length > 0);
-  return { name: 'variables', properties, literal: true };
+  return { name: VARIABLES, properties, literal: true, masked: true };
 }
 
 function isLinkAddress(name: string, value: string): boolean {

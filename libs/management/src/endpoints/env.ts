@@ -37,7 +37,8 @@ export function viewOf(environment: LayeredEnvironment, key: string, showsValues
 
 function shownValue(environment: LayeredEnvironment, key: string): string {
   try {
-    const value = environment.get(key) ?? '';
+    // Not `get`, which would show the last good value of a key that no longer resolves.
+    const value = environment.snapshot.read(key)?.text ?? '';
     return HOLDS_CREDENTIALS.test(value) ? MASK : environment.redact(value);
   } catch {
     return '(a placeholder cannot be resolved)';

@@ -1,9 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { ConfigModule, ConfigService, registerAs } from '@nestjs/config';
 import { withEnvironment } from 'nest-cloud-kubernetes/config';
-import { checkSharedConfigService } from 'nest-cloud-kubernetes/runtime/internal';
 import { boot, moduleOf } from '../../../../test/support/app.js';
-import { compatibilityWarnings, warningsOf } from './support.js';
+import { compatibilityWarnings } from './support.js';
 
 test('every import of ConfigModule hands out the instance that withEnvironment has found', async () => {
   const user = (provide: string, from: any) =>
@@ -22,8 +21,4 @@ test('every import of ConfigModule hands out the instance that withEnvironment h
     'corner',
   ]);
   expect(compatibilityWarnings(logs)).toEqual([]);
-});
-
-test('something else under that token gives a warning', () => {
-  expect(warningsOf(() => checkSharedConfigService({}))).toEqual([expect.stringContaining('ConfigService')]);
 });

@@ -19,6 +19,7 @@ export const KINDS: readonly Kind[] = [
   define('ConfigMap'),
   define('Secret'),
   define('Pod'),
+  define('Event'),
   define('Lease', 'coordination.k8s.io'),
   define('Node', '', false),
 ];

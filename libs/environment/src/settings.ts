@@ -1,0 +1,1 @@
+export { loggingSettings } from './logging/log-levels.js';
