@@ -9,6 +9,8 @@ import { TestNamespace } from '../../test/cluster/support/namespace.js';
 import { applicationOf } from '../application.js';
 import { PlainApi } from '../plain-api.js';
 import { progress, report } from '../report.js';
+import { measureCheck } from './check.js';
+import { measureMounts, measureSmallEdits } from './edits.js';
 import { measureReloads } from './reloads.js';
 import { medianMs, Tenants, tenantsText, withTenants } from './tenants.js';
 
@@ -88,4 +90,8 @@ await measureReads(10);
 await measureReads(2000);
 progress('reloads');
 await measureReloads();
+await measureSmallEdits();
+await measureMounts();
 await measureEdit();
+progress('check');
+await measureCheck();

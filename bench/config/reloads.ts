@@ -4,7 +4,7 @@ import { report } from '../report.js';
 import { type Format, medianMs, RUNS, tenantsText, withTenants } from './tenants.js';
 
 // As many as fit into a ConfigMap as YAML, and half of that as properties, which repeat their prefixes.
-const MOST = 8000;
+export const MOST = 8000;
 
 /** Fetching, parsing, binding, validating and comparing an edit of every tenant. */
 function reloadMs(count: number, format: Format = 'yaml'): Promise<number> {

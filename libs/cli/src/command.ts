@@ -7,6 +7,7 @@ export const USAGE = `Usage: nest-cloud-kubernetes COMMAND [OPTIONS] [--some.set
 Commands:
   rbac     Print the ServiceAccount, the least Roles and their bindings for an app.
   doctor   Check the connection, permissions, sources and services, and say what to fix.
+  check    Check rendered manifests against the app's schemas and needs, with no cluster.
   client   Write a @ServiceClient class from an OpenAPI document: client FILE --service NAME.
 
 rbac and doctor read the app's settings as a pod would: files, variables and --key=value.
@@ -20,12 +21,21 @@ Options:
   -n, --namespace NAME     The namespace of the app's pods.
   --service-account NAME   Their account. For rbac, the default is the application's name.
                            doctor checks its permissions instead of your own.
+  --json                   For doctor and check: print the findings as JSON.
   -h, --help
 
 Options of doctor:
   --context NAME           The kubeconfig context. Outside a pod, no cluster is asked without it
                            or --nest.cloud.kubernetes.enabled=true.
   --service NAME[:PORT]    A service that the app calls. May be repeated.
+
+Options of check:
+  -f, --file FILE          Rendered manifests. May be repeated. The default is standard input.
+  --workload NAME[/CONTAINER]
+                           A workload that runs the app. May be repeated. The default is those
+                           that are named after it, or else all.
+  --env NAME=VALUE         A variable that the image sets. May be repeated.
+  --workdir FOLDER         The image's working folder. The default is /app.
 
 Options of client, which takes none of the above:
   --service NAME           The service that the client calls.
@@ -44,7 +54,7 @@ const MODULE_NAMES = ['config', 'discovery', 'health', 'leader'] as const;
 export type ModuleName = (typeof MODULE_NAMES)[number];
 
 export interface Command {
-  readonly name: 'rbac' | 'doctor';
+  readonly name: 'rbac' | 'doctor' | 'check';
   readonly app: string | undefined;
   readonly modules: readonly ModuleName[] | undefined;
   readonly dir: string;
@@ -53,6 +63,14 @@ export interface Command {
   readonly serviceAccount: string | undefined;
   readonly context: string | undefined;
   readonly services: readonly string[];
+  readonly json: boolean;
+  readonly files: readonly string[];
+  readonly workloads: readonly string[];
+  /** The workloads that a `check` leaves to another process. */
+  readonly only: readonly string[] | undefined;
+  /** The image's. */
+  readonly variables: ReadonlyMap<string, string>;
+  readonly workingDir: string;
   /** The `--key=value` arguments that are the app's. */
   readonly settings: readonly string[];
 }
@@ -66,6 +84,12 @@ const OPTIONS = {
   'service-account': { type: 'string' },
   context: { type: 'string' },
   service: { type: 'string', multiple: true },
+  json: { type: 'boolean' },
+  file: { type: 'string', short: 'f', multiple: true },
+  workload: { type: 'string', multiple: true },
+  only: { type: 'string' },
+  env: { type: 'string', multiple: true },
+  workdir: { type: 'string' },
   help: { type: 'boolean', short: 'h' },
 } as const;
 
@@ -78,10 +102,17 @@ export function parseCommand(argv: readonly string[]): Command | undefined {
   const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
   if (values.help) return undefined;
   const [name, ...rest] = positionals;
-  if ((name !== 'rbac' && name !== 'doctor') || rest.length > 0) throw misuse(`Name one command.\n\n${USAGE}`);
+  if ((name !== 'rbac' && name !== 'doctor' && name !== 'check') || rest.length > 0)
+    throw misuse(`Name one command.\n\n${USAGE}`);
   if (values.app !== undefined && values.modules !== undefined) throw misuse('Give --app or --modules, not both.');
-  if (name === 'rbac' && (values.context ?? values.service) !== undefined)
-    throw misuse('--context and --service belong to doctor: rbac asks no cluster.');
+  if (name !== 'doctor' && (values.context ?? values.service) !== undefined)
+    throw misuse(`--context and --service belong to doctor: ${name} asks no cluster.`);
+  if (name !== 'check' && (values.file ?? values.workload ?? values.env ?? values.workdir) !== undefined)
+    throw misuse('--file, --workload, --env and --workdir belong to check.');
+  if (name === 'check' && (values.local ?? values['service-account']) !== undefined)
+    throw misuse(
+      'check takes the profiles and the ServiceAccount from the manifests. Leave out --local and --service-account.',
+    );
   return {
     name,
     app: values.app,
@@ -92,12 +123,24 @@ export function parseCommand(argv: readonly string[]): Command | undefined {
     serviceAccount: checked('--service-account', values['service-account'], DNS_SUBDOMAIN),
     context: checked('--context', values.context, /\S/),
     services: values.service ?? [],
+    json: values.json ?? false,
+    files: values.file ?? [],
+    workloads: values.workload ?? [],
+    only: values.only?.split(','),
+    variables: new Map(values.env?.map(assignment)),
+    workingDir: checked('--workdir', values.workdir, /^\//) ?? '/app',
     settings: argv.filter((argument) => SETTING.test(argument)),
   };
 }
 
 export function misuse(message: string): NestCloudError {
   return new NestCloudError('INVALID_ARGUMENT', message);
+}
+
+function assignment(text: string): [string, string] {
+  const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (name === undefined) throw misuse('--env takes NAME=VALUE.');
+  return [name, value];
 }
 
 function moduleName(text: string): ModuleName {

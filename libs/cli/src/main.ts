@@ -13,9 +13,12 @@ async function run(): Promise<Outcome> {
     const { rbac } = await import('./rbac/rbac.js');
     return { text: await rbac(command), exitCode: 0 };
   }
-  const { doctor } = await import('./doctor/doctor.js');
-  const { text, hasFailed } = await doctor(command);
-  return { text, exitCode: Number(hasFailed) };
+  const report =
+    command.name === 'check'
+      ? await (await import('./check/check.js')).check(command)
+      : await (await import('./doctor/doctor.js')).doctor(command);
+  const text = command.json ? `${JSON.stringify(report.sections)}\n` : report.text;
+  return { text, exitCode: Number(report.hasFailed) };
 }
 
 // The app's files may print as they load, and our output may be piped to kubectl.

@@ -6,12 +6,13 @@ export {
   configAccess,
   describeSource,
   eventsAccess,
+  type Mount,
   planMounts,
   type PlannedSource,
   planSources,
 } from './sources/plan.js';
 export { Generation, type ConfigRoot } from './nest-config/generation.js';
 export { configRootsIn } from './nest-config/with-environment.module.js';
-export { dataObjectOf, keySetOf, missingSource } from './sources/data-object.js';
+export { keySetOf, missingSource } from './sources/data-object.js';
 export { KeyLayers, type KeySet } from './sources/key-layers.js';
 export { missingMount, mountKeySet } from './sources/mount-source.js';

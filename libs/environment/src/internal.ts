@@ -23,7 +23,7 @@ export { DocumentCache } from './sources/document-cache.js';
 export { isAbsence, readText, unreadable } from './sources/read-text.js';
 export { maskWithParts, redact, redactWithParts } from './properties/redact.js';
 export { LIMITS } from './properties/limits.js';
-export type { Snapshot } from './properties/snapshot.js';
+export { describeEntry, type Snapshot } from './properties/snapshot.js';
 export { sourceVariables } from './reload/source-checks.js';
 export { noteCopiedVariables, wasStartedWith } from './sources/copied-variables.js';
 export { folderOnDisk, type WorkingFolder } from './sources/local-files.js';

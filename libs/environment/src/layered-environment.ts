@@ -15,6 +15,7 @@ import { Bindings, type Candidate, type Validator } from './reload/bindings.js';
 import { reasonOf, type Refusal, selectEdits, type UnitLayers } from './reload/select-edits.js';
 import { refuseLateProfiles, sourceWarnings } from './reload/source-checks.js';
 import { StandingMessages } from './reload/standing-messages.js';
+import type { UnknownKeyWarning } from './reload/unknown-keys.js';
 import type { Settings } from './settings/define-settings.js';
 
 const MAX_LOGGED_KEYS = 20;
@@ -116,7 +117,11 @@ export class LayeredEnvironment extends Environment {
 
   /** Logs what is newly amiss. A key is unknown only once every schema is bound, so the boot calls this at its end. */
   warn(): void {
-    this.#warnings.replace([...sourceWarnings(this.snapshot), ...this.#bindings.warnings()]);
+    this.#warnings.replace([...sourceWarnings(this.snapshot), ...this.unknownKeys().map(({ message }) => message)]);
+  }
+
+  unknownKeys(): UnknownKeyWarning[] {
+    return this.#bindings.unknownKeys();
   }
 
   async refresh(): Promise<readonly string[]> {

@@ -21,7 +21,7 @@ import { TransportDrain } from './transport-drain.js';
 import type { NestTransport } from './transport.js';
 
 /** Kubernetes sends SIGTERM while it is still telling proxies and callers that the pod is leaving. */
-const DELAY_IN_A_POD_MS = 5000;
+export const DELAY_IN_A_POD_MS = 5000;
 
 export interface ShutdownOptions {
   /** How long to keep serving after the signal: `nest.lifecycle.drain-delay`. */

@@ -4,7 +4,7 @@ import { RunningWork } from 'nest-cloud-kubernetes/runtime/internal';
 import { type Drain, endsWithin } from './drain.js';
 
 /** With the delay in a pod, this leaves Nest's hooks 5 s of the default grace period. */
-const DEFAULT_TIMEOUT_MS = 20_000;
+export const DEFAULT_TIMEOUT_MS = 20_000;
 /** A short wait for requests is no reason to cut off the closing of a database. */
 const MIN_CLOSE_MS = 5000;
 /** Idle connections close within this, and are not worth a line in the log. */

@@ -1,9 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chownSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { afterAll, beforeAll } from '@jest/globals';
 import { eventually } from '../../support/eventually.js';
 import { freePort } from '../../support/free-port.js';
@@ -45,8 +45,8 @@ export class Broker {
   }
 
   /** In a process group of its own, since RabbitMQ's script leaves the work to its children. */
-  run(program: string, args: string[], env = {}) {
-    const child = spawn(program, args, { cwd: this.#folder, env: { ...process.env, ...env }, detached: true });
+  run(program: string, args: string[], env = {}, user: { uid?: number; gid?: number } = {}) {
+    const child = spawn(program, args, { cwd: this.#folder, env: { ...process.env, ...env }, detached: true, ...user });
     for (const stream of [child.stdout, child.stderr])
       stream.on('data', (text) => (this.#output = (this.#output + text).slice(-4000)));
     const exited = once(child, 'exit');
@@ -57,6 +57,7 @@ export class Broker {
 const LAUNCHERS = {
   RabbitMQ: { program: 'rabbitmq-server', launch: launchRabbitMq },
   Kafka: { program: 'mvn', launch: launchKafka },
+  PostgreSQL: { program: 'postgres', launch: launchPostgres },
   NATS: {
     program: 'nats-server',
     launch: (broker: Broker) => broker.run('nats-server', ['--addr', broker.host, '--port', `${broker.port}`]),
@@ -120,6 +121,27 @@ async function launchRabbitMq(broker: Broker) {
       'loopback_users = none',
     ),
   });
+}
+
+/** Passwords are asked for over TCP. Through the socket in its folder, `postgres` needs none. */
+function launchPostgres(broker: Broker) {
+  // It refuses to run as root.
+  const user = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
+  const [folder, data] = [broker.file(''), broker.file('data')];
+  if (user.uid) chownSync(folder, user.uid, user.gid);
+  const initdb = join(dirname(realpathSync(findProgram('postgres')!)), 'initdb');
+  execFileSync(initdb, ['-D', data, '-U', 'postgres', '--no-sync', '--no-locale'], {
+    ...user,
+    cwd: folder,
+    stdio: 'pipe',
+  });
+  const access = broker.file('pg_hba.conf', 'local all all trust', 'host all all all scram-sha-256');
+  // With `mmap` its shared memory is in its folder, and so is not left behind when it is killed.
+  const settings = [`hba_file=${access}`, 'fsync=off', 'dynamic_shared_memory_type=mmap'].flatMap((each) => [
+    '-c',
+    each,
+  ]);
+  broker.run('postgres', ['-D', data, '-h', broker.host, '-p', `${broker.port}`, '-k', folder, ...settings], {}, user);
 }
 
 async function launchKafka(broker: Broker) {

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { ConfigMapOptions } from 'nest-cloud-kubernetes/config';
+import type { ConfigMapOptions, ConfigRoot } from 'nest-cloud-kubernetes/config/internal';
 import type { Log, ServiceQuery } from 'nest-cloud-kubernetes/core/internal';
 import type { DiscoveryOptions } from 'nest-cloud-kubernetes/discovery';
 import { type BootEnvironment, type Environment, LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
@@ -27,19 +27,25 @@ export interface AppModules {
   readonly hasRegistry: boolean;
   /** Each throws if the environment does not fit one of the app's schemas. */
   readonly bindSchemas: readonly ((environment: Environment) => unknown)[];
+  /** Its uses of @nestjs/config. */
+  readonly configRoots: readonly ConfigRoot[];
   /** What could not be found out. */
   readonly caveats: readonly string[];
 }
 
-/** An app that is not running. */
-export interface App extends AppModules {
-  readonly surroundings: Surroundings;
+/** An app that is not running, with its settings. */
+export interface SettledApp extends AppModules {
   readonly boot: BootEnvironment;
   /** Its files, variables and arguments, without mounts and without anything from the cluster. */
   readonly environment: LayeredEnvironment;
   readonly usesKubernetes: boolean;
   /** Set if its settings put it to work in a namespace that need not be its pods'. */
   readonly namespace: string | undefined;
+}
+
+/** One that is read with this process's variables. */
+export interface App extends SettledApp {
+  readonly surroundings: Surroundings;
 }
 
 export async function readApp(command: Command, log: Log): Promise<App> {
@@ -49,13 +55,16 @@ export async function readApp(command: Command, log: Log): Promise<App> {
   // After the import, which may have loaded a .env file.
   const boot = surroundings.read();
   const environment = await LayeredEnvironment.load(boot, undefined, log);
-  const modules = inspected ?? assumeModules(command.modules, boot);
-  const { enabled = true, client } = boot.bind(kubernetesSettings, modules.options.kubernetes);
-  const namespace = client.namespace || boot.variable('KUBERNETES_NAMESPACE');
-  return { ...modules, surroundings, boot, environment, usesKubernetes: enabled, namespace };
+  return { ...settle(inspected ?? assumeModules(command.modules, boot), boot, environment), surroundings };
 }
 
-function assumeModules(named: readonly ModuleName[] | undefined, boot: BootEnvironment): AppModules {
+export function settle(modules: AppModules, boot: BootEnvironment, environment: LayeredEnvironment): SettledApp {
+  const { enabled = true, client } = boot.bind(kubernetesSettings, modules.options.kubernetes);
+  const namespace = client.namespace || boot.variable('KUBERNETES_NAMESPACE');
+  return { ...modules, boot, environment, usesKubernetes: enabled, namespace };
+}
+
+export function assumeModules(named: readonly ModuleName[] | undefined, boot: BootEnvironment): AppModules {
   const { election } = boot.bind(leaderSettings);
   const elects = election.enabled ?? election.lockName !== undefined;
   const names = named ?? ['config', 'discovery', 'health', ...(elects ? ['leader'] : [])];
@@ -65,6 +74,7 @@ function assumeModules(named: readonly ModuleName[] | undefined, boot: BootEnvir
     services: [],
     hasRegistry: false,
     bindSchemas: [],
+    configRoots: [],
     caveats: named ? [] : [assumption],
   };
 }

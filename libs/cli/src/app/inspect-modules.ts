@@ -1,6 +1,6 @@
 import type { Type } from '@nestjs/common';
 import { ModulesContainer, NestFactory } from '@nestjs/core';
-import { ConfigMapModule } from 'nest-cloud-kubernetes/config';
+import { ConfigMapModule, configRootsIn } from 'nest-cloud-kubernetes/config/internal';
 import { messageOf, RegistryBackends, type ServiceQuery } from 'nest-cloud-kubernetes/core/internal';
 import { CoreModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { DiscoveryModule } from 'nest-cloud-kubernetes/discovery';
@@ -43,7 +43,14 @@ export async function inspectModules(root: Type): Promise<AppModules> {
     }
   }
   const hasRegistry = graph.some(({ providers }) => providers.has(RegistryBackends));
-  return { options, caveats, hasRegistry, services: calledServices(graph), bindSchemas: schemaBinders(graph) };
+  return {
+    options,
+    caveats,
+    hasRegistry,
+    services: calledServices(graph),
+    bindSchemas: schemaBinders(graph),
+    configRoots: configRootsIn(modules),
+  };
 }
 
 async function previewOf(root: Type): Promise<ModulesContainer> {

@@ -8,7 +8,7 @@ import {
 import { healthAccess, managementSettings, settingsIn } from 'nest-cloud-kubernetes/health/internal';
 import type { Access } from 'nest-cloud-kubernetes/kubernetes/internal';
 import { leaderAccess, leaderDefaults, leaderSettings } from 'nest-cloud-kubernetes/leader/internal';
-import type { App } from './app.js';
+import type { SettledApp } from './app.js';
 
 const POD_DETAILS = "the pod's labels in the health details (optional)";
 const REFUSAL_EVENTS = 'an Event for each refused edit (optional)';
@@ -30,7 +30,7 @@ export interface Need extends Access {
 }
 
 /** Asks each of the app's modules what it needs, for pods in `podNamespace`. */
-export function needsOf(app: App, podNamespace: string): Need[] {
+export function needsOf(app: SettledApp, podNamespace: string): Need[] {
   if (!app.usesKubernetes) return [];
   const { boot, environment, options, namespace = podNamespace } = app;
   const discovery = discoverySettingsOf(app);
@@ -48,7 +48,7 @@ export function needsOf(app: App, podNamespace: string): Need[] {
   return Object.entries(byUser).flatMap(([user, access = []]) => access.map((each) => ({ ...each, users: [user] })));
 }
 
-export function discoverySettingsOf({ environment, options }: App): DiscoverySettings | undefined {
+export function discoverySettingsOf({ environment, options }: SettledApp): DiscoverySettings | undefined {
   if (!options.discovery) return undefined;
   const addressing = environment.bind(addressingSettings).value;
   return { ...environment.bind(discoverySettings, options.discovery).value, addressing };

@@ -3,7 +3,7 @@ import { BootEnvironment } from 'nest-cloud-kubernetes/environment/internal';
 import type { Command } from '../command.js';
 
 // These make the process count as a pod. Nothing can connect to port 0, should the app's own files try.
-const POD_VARIABLES = { KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT: '0' };
+export const POD_VARIABLES = { KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT: '0' };
 
 /**
  * Gives this process the app's folder, arguments and variables. It has to be the process itself, because the app's

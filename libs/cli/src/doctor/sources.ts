@@ -9,6 +9,7 @@ import { messageOf } from 'nest-cloud-kubernetes/core/internal';
 import { LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
 import { READ } from 'nest-cloud-kubernetes/kubernetes/internal';
 import type { App } from '../app/app.js';
+import { checkSchemas } from '../app/schemas.js';
 import type { Visit } from './connection.js';
 
 const ONCE = ['--nest.cloud.kubernetes.reload.enabled=false'];
@@ -32,7 +33,11 @@ export async function checkSources(app: App, visit: Visit): Promise<LayeredEnvir
   }
   const environment = await LayeredEnvironment.load(boot, sources, report);
   report.add('ok', `All are well-formed. From lowest to highest: ${environment.status.sources.join(', ')}`);
-  checkSchemas(app, environment, visit, isWhole);
+  await checkSchemas(
+    { ...app, environment },
+    { names: isWhole ? [] : [''], holder: "the pod's variables or mounts" },
+    report,
+  );
   return environment;
 }
 
@@ -54,18 +59,4 @@ async function checkSource(source: PlannedSource, { cluster, report }: Visit): P
     report.add(need === 'implied' ? 'warn' : 'FAIL', `Cannot read the ${title}. ${messageOf(error)}`);
     return need === 'implied';
   }
-}
-
-function checkSchemas({ bindSchemas }: App, environment: LayeredEnvironment, { report }: Visit, isWhole: boolean): void {
-  let fitting = 0;
-  for (const bind of bindSchemas) {
-    try {
-      bind(environment);
-      fitting++;
-    } catch (error) {
-      if (isWhole) report.error(messageOf(error));
-      else report.warn(`${messageOf(error)}\nThe boot will fail, unless the pod's variables or mounts mend this.`);
-    }
-  }
-  if (fitting > 0) report.add('ok', `The values fit ${fitting} of the app's ${bindSchemas.length} schemas.`);
 }

@@ -7,7 +7,7 @@ import type { Snapshot } from '../properties/snapshot.js';
 import type { Settings } from '../settings/define-settings.js';
 import type { StrayKeyReporter } from '../settings/stray-keys.js';
 import { refuseUnreadKeys } from './source-checks.js';
-import { type Claim, refuseSlip, unknownKeyWarnings } from './unknown-keys.js';
+import { type Claim, refuseSlip, type UnknownKeyWarning, unknownKeyWarnings } from './unknown-keys.js';
 
 /** Rejects a snapshot that it refuses. */
 export type Validator = (snapshot: Snapshot) => Promise<PreparedChange>;
@@ -78,7 +78,7 @@ export class Bindings {
     return changes.length === this.#declared.length + this.#validators.length;
   }
 
-  warnings(): string[] {
+  unknownKeys(): UnknownKeyWarning[] {
     return unknownKeyWarnings(this.#declared.map(({ binding, ...rest }) => ({ ...rest, bound: binding.bound })));
   }
 

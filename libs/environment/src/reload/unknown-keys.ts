@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { NestCloudError, quote } from 'nest-cloud-kubernetes/core/internal';
 import type { Bound } from '../binding/bind.js';
-import { idOf, relax, spell } from '../properties/key.js';
+import { idOf, type Path, relax } from '../properties/key.js';
 import { type Entry, lettersOf } from '../properties/layer.js';
 import { depthBelow, isOfProcess, nameOf } from '../properties/property.js';
 import { describeEntry, type Snapshot } from '../properties/snapshot.js';
@@ -24,13 +24,21 @@ const OURS = /^(nest|server|management|eureka|logging)\./;
 const SLIP_DISTANCE = 2;
 const MAX_WARNINGS = 50;
 
+export interface UnknownKeyWarning {
+  readonly message: string;
+  readonly nearest: string;
+}
+
 /** Warnings of the keys under a `defineConfig` prefix that no schema knows. */
-export function unknownKeyWarnings(claims: readonly Claim[]): string[] {
+export function unknownKeyWarnings(claims: readonly Claim[]): UnknownKeyWarning[] {
   return unknownKeys(claims)
     .slice(0, MAX_WARNINGS)
     .map(({ entry, nearest }) => ({ entry, name: nearest() }))
     .filter(({ entry, name }) => !isOfProcess(entry.property) || isNear(entry.property.id, idOf(name)))
-    .map(({ entry, name }) => `${describeEntry(entry)} is in no schema, so it has no effect. Did you mean ${name}?`);
+    .map(({ entry, name }) => ({
+      nearest: name,
+      message: `${describeEntry(entry)} is in no schema, so it has no effect. Did you mean ${name}?`,
+    }));
 }
 
 /**
@@ -50,7 +58,7 @@ export function refuseSlip(
   const dropped = before.claims
     .filter(({ isOwn }) => !isOwn)
     .flatMap(({ bound }) => bound.leaves.flatMap(({ cursor }) => cursor.entry ?? []))
-    .filter((entry) => entry.listId === undefined || entry.property.path.at(-1) === 0 || !isListItem(entry))
+    .filter((entry) => !isLaterItem(entry))
     .filter((entry) => editedNames.has(nameOf(entry.property)) && !isIn(after.snapshot, entry))
     // A key that has moved to another source, with its value, is not lost.
     .filter(({ property }) => after.snapshot.find(nameOf(property))[0]?.property.value !== property.value);
@@ -101,12 +109,13 @@ function isUnder({ prefix }: Claim, { property }: Entry): boolean {
   return depthBelow(property, idOf(prefix)) >= 0;
 }
 
-function isListItem({ property }: Entry): boolean {
-  return typeof property.path.at(-1) === 'number';
+/** A list that gets shorter has dropped no key. */
+function isLaterItem({ property }: Entry): boolean {
+  return property.path.some((part) => typeof part === 'number' && part > 0);
 }
 
 function isMisplaced({ property: old }: Entry, { property: added }: Entry): boolean {
-  const lastOf = (path: Parameters<typeof spell>[0]): string => relax(path.at(-1) ?? '');
+  const lastOf = (path: Path): string => relax(path.at(-1) ?? '');
   return isNear(old.id, added.id) || (lastOf(old.path) === lastOf(added.path) && old.value === added.value);
 }
 
