@@ -16,3 +16,4 @@ export { configRootsIn } from './nest-config/with-environment.module.js';
 export { keySetOf, missingSource } from './sources/data-object.js';
 export { KeyLayers, type KeySet } from './sources/key-layers.js';
 export { missingMount, mountKeySet } from './sources/mount-source.js';
+export { EarlyReads } from './nest-config/early-reads.js';

@@ -42,6 +42,11 @@ export async function checkSchemas(app: SettledApp, unseen: Unseen, report: Find
 
   if (configRoots.length === 0) return;
   try {
+    for (const { earlyReads } of configRoots) earlyReads?.refuseWrongOnes(snapshot);
+  } catch (error) {
+    fail(messageOf(error), isUnseen(''));
+  }
+  try {
     await Generation.of(configRoots, snapshot, app.boot.copied.keys());
     report.add('ok', '@nestjs/config accepts the values.');
   } catch (error) {

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { text as readStream } from 'node:stream/consumers';
+import { EarlyReads } from 'nest-cloud-kubernetes/config/internal';
 import { messageOf } from 'nest-cloud-kubernetes/core/internal';
 import { BootEnvironment, folderOnDisk } from 'nest-cloud-kubernetes/environment/internal';
 import { assumeModules } from '../app/app.js';
@@ -62,12 +63,14 @@ export async function check(command: Command): Promise<Report> {
   const [first] = subjects;
   if (!first) return report;
 
-  const readOnImport = becomePod(first, command);
+  becomePod(first, command);
+  const readOnImport = new EarlyReads();
   const inspected = appFile ? await inspectModules(await importRootModule(appFile)) : undefined;
+  readOnImport.stop();
   const loadsAlike = ({ boot, pod }: Subject): boolean =>
     !inspected ||
     (String(boot.profiles) === String(first.boot.profiles) &&
-      [...readOnImport].every((name) => pod.variables.get(name) === first.pod.variables.get(name)));
+      [...readOnImport.seen.keys()].every((name) => pod.variables.get(name) === first.pod.variables.get(name)));
   const [alike, others] = [subjects.filter(loadsAlike), subjects.filter((subject) => !loadsAlike(subject))];
   for (const subject of alike) {
     becomePod(subject, command);
@@ -117,26 +120,15 @@ function withPlaces(report: Report, { places }: PodView): Findings {
   return { add, log: () => {}, warn: (message) => add('warn', message), error: (message) => add('FAIL', message) };
 }
 
-/** Gives this process the pod's variables and profiles, since the app's own code looks there. Collects the names it reads. */
-function becomePod({ pod, boot }: Subject, { settings }: Command): ReadonlySet<string> {
-  const read = new Set<string>();
-  let listed: string | symbol | undefined;
+/** Gives this process the pod's variables and profiles, since the app's own code looks there. */
+function becomePod({ pod, boot }: Subject, { settings }: Command): void {
   process.argv = [
     ...process.argv.slice(0, 2),
     ...pod.args,
     ...settings,
     `--nest.profiles.active=${boot.profiles.join()}`,
   ];
-  process.env = new Proxy<NodeJS.ProcessEnv>(Object.fromEntries(pod.variables), {
-    // `{ ...process.env }` asks for each name's descriptor first. It is a copy, and says nothing of what matters.
-    getOwnPropertyDescriptor: (target, name) => Reflect.getOwnPropertyDescriptor(target, (listed = name)),
-    get: (target, name) => {
-      if (typeof name === 'string' && name !== listed) read.add(name);
-      listed = undefined;
-      return Reflect.get(target, name) as unknown;
-    },
-  });
-  return read;
+  process.env = Object.fromEntries(pod.variables);
 }
 
 function checkElsewhere(

@@ -77,7 +77,8 @@ export class PodView {
   #addAll(source: Field): void {
     const kind = source.at('secretRef').isSet ? 'Secret' : 'ConfigMap';
     const object = this.#objectOf(kind, source.at(kind === 'Secret' ? 'secretRef' : 'configMapRef'));
-    if (!object) return void (kind === 'Secret' && this.unknownVariables.add(''));
+    if (!object && kind === 'Secret') this.unknownVariables.add('');
+    if (!object) return;
     for (const [key, { content, line }] of keysOf(object))
       this.#set((source.at('prefix').text ?? '') + key, content.toString(), placeIn(object, line));
   }

@@ -10,6 +10,7 @@ import {
   type ConfigModuleLike,
   DetachedConfigService,
 } from 'nest-cloud-kubernetes/runtime/internal';
+import type { EarlyReads } from './early-reads.js';
 import { assign, changedVariables, type Variables } from './process-variables.js';
 
 /** One call of `withEnvironment`. */
@@ -19,6 +20,7 @@ export interface ConfigRoot {
   readonly options: object;
   /** Whether it was given the result of `forRoot`, whose env files cannot be read again. */
   readonly isFinished: boolean;
+  readonly earlyReads?: EarlyReads;
 }
 
 // Linux refuses to start a child process with a variable of 128 KiB.

@@ -37,6 +37,7 @@ export class LiveConfigService {
     environment: LayeredEnvironment,
     copied: readonly string[],
   ): Promise<LiveConfigService> {
+    for (const { earlyReads } of roots.toReversed()) earlyReads?.refuseWrongOnes(environment.snapshot);
     return new LiveConfigService(roots, environment, copied, await Generation.of(roots, environment.snapshot, copied));
   }
 

@@ -20,6 +20,7 @@ import {
   providesConfigService,
   rewriteProvidersOf,
 } from 'nest-cloud-kubernetes/runtime/internal';
+import { EarlyReads } from './early-reads.js';
 import type { ConfigRoot } from './generation.js';
 import { LiveConfigService } from './live-config-service.js';
 import { changedVariables } from './process-variables.js';
@@ -80,7 +81,8 @@ async function callForRoot(module: ConfigModuleLike, options: object): Promise<[
   const before = { ...process.env };
   const called = module.forRoot({ ...options, validate: undefined, validationSchema: undefined });
   noteCopiedVariables(Object.fromEntries(changedVariables(before, process.env)));
-  return [await called, { module, options: { ...options, load: [] }, isFinished: false }];
+  const earlyReads = new EarlyReads();
+  return [await called, { module, options: { ...options, load: [] }, isFinished: false, earlyReads }];
 }
 
 async function examine(given: DynamicModule | Promise<DynamicModule>): Promise<[DynamicModule, ConfigRoot]> {

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { ConsoleLogger, Logger } from '@nestjs/common';
-import { ConfigModule, ConfigService, registerAs } from '@nestjs/config';
+import { ConditionalModule, ConfigModule, ConfigService, registerAs } from '@nestjs/config';
 import { NestFactory } from '@nestjs/core';
 import { Test } from '@nestjs/testing';
 import Joi from 'joi';
@@ -53,6 +53,19 @@ describe('withEnvironment', () => {
   ])('a finished forRoot that has %s stops the boot, and says what to write', async (what, imports) => {
     await expect(adopted(imports, {}, { '.env': 'URL=pg://${DB_HOST}' })).rejects.toThrow(
       new RegExp(`has ${what}[^]*Write withEnvironment\\(ConfigModule, `),
+    );
+  });
+
+  test('a key that was read from process.env before the cluster could be stops the boot', async () => {
+    const imports = () => [
+      withEnvironment(ConfigModule),
+      ConditionalModule.registerWhen(moduleOf({}), 'USE_CACHE'),
+      moduleOf({ providers: [{ provide: 'db', useValue: [process.env.DB_PASSWORD, process.env.SAME] }] }),
+    ];
+    await expect(
+      adopted(imports, { USE_CACHE: 'false', SAME: '1', UNREAD: '1' }, { '.env': 'SAME=1' }),
+    ).rejects.toThrow(
+      /were there:\n.*"DB_PASSWORD" \(Secret default\/db\)\n.*"USE_CACHE".*\nRead each from ConfigService/,
     );
   });
 
