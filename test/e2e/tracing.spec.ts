@@ -54,6 +54,8 @@ test.each(['undici', 'http alone'])(
         },
       },
     ]);
+    const outside = under(served('/outside')[0]).map(({ by }) => by);
+    expect(outside).toEqual(beside === 'undici' ? ['@opentelemetry/instrumentation-undici'] : []);
     expect(under(served('/nobody')[0])).toMatchObject([{ attributes: { 'error.type': 'NO_INSTANCES' } }]);
     expect([...served('/health/liveness'), ...served('/health/readiness')]).toEqual([]);
     expect(JSON.stringify(spans.filter(({ by }) => by === 'nest-cloud-kubernetes'))).not.toContain('hush');

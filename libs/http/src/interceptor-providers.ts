@@ -29,7 +29,7 @@ function providerOf(provide: symbol, interceptor: Interceptor): Provider {
     useFactory: async (moduleRef: ModuleRef, modules: ModulesContainer, visible?: ClientInterceptor) => {
       if (visible) return standIn(() => visible);
       // A provider of a module that exports it to nobody, such as the root module, may not have been built yet.
-      const isProvided = [...modules.values()].some((module) => module.hasProvider(type));
+      const isProvided = [...modules.values()].some((module) => module.providers.get(type)?.isTransient === false);
       if (isProvided) return standIn(() => moduleRef.get(type, { strict: false }));
       const instance = await moduleRef.create(type);
       if (typeof instance.intercept !== 'function') throw invalidClient(`${type.name} needs an intercept method.`);

@@ -1,6 +1,7 @@
 import type { Duplex } from 'node:stream';
 import type { Client, Dispatcher } from 'undici';
 import type { Attempt } from '../balancing/attempt.js';
+import type { CallSpan } from '../context/call-span.js';
 import type { Receiver, ResponseHeaders } from './contract.js';
 import type { PodConnections } from './pod-connections.js';
 
@@ -30,9 +31,12 @@ export class Exchange implements Dispatcher.DispatchHandler {
     attempt.wire = this;
   }
 
-  start(options: Dispatcher.DispatchOptions, fresh: boolean): void {
-    this.#client = this.#connections.take(fresh);
-    this.#client.dispatch(options, this);
+  start(options: Dispatcher.DispatchOptions, span: CallSpan | undefined): void {
+    const { previous } = this.#attempt;
+    // Whatever broke the last connection may have closed all the idle ones.
+    const client = (this.#client = this.#connections.take(previous?.outcome === 'failure' && !previous.status));
+    if (span) span.send(this.#attempt, options, (traced) => client.dispatch(traced, this));
+    else client.dispatch(options, this);
   }
 
   abandon(): void {

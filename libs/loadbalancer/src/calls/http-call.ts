@@ -8,18 +8,13 @@ import { type Outcome, outcomeOfStatus } from '../balancing/outcome.js';
 import type { Caller } from '../context/caller.js';
 import { type AttemptReport, type CallTrace, ServiceCallError } from '../errors.js';
 import type { HttpRequest, ResponseHeaders } from './contract.js';
-import type { Deadline, DeadlineQueue } from './deadline-queue.js';
+import type { Deadline } from './deadline-queue.js';
 import { Exchange, type ExchangeListener } from './exchange.js';
 import { connectionFailure, invalidRequest, isCallersFault, isCallersShortage, noteOf } from './failures.js';
 import type { HttpTarget } from './http-target.js';
 import { OutgoingRequest } from './outgoing-request.js';
-import type { Connections } from './pod-connections.js';
 import { type Phase, TimeLimits } from './time-limits.js';
-
-export interface CallContext {
-  readonly deadlines: DeadlineQueue<HttpCall>;
-  readonly connections: Connections;
-}
+import type { CallContext } from './undici-calls.js';
 
 /** One HTTP call from start to end: it sends the attempts that its `BalancedCall` asks for, and keeps the time. */
 export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
@@ -188,11 +183,7 @@ export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
     try {
       const connections = this.context.connections.to(attempt.endpoint, policy, this.target.secure);
       const options = this.#request.optionsFor(policy, this.#request.upload && this.#upload());
-      // Whatever broke the last connection may have closed all the idle ones.
-      const isFresh = attempt.previous?.outcome === 'failure' && !attempt.previous.status;
-      const exchange = new Exchange(this, attempt, connections);
-      if (this.caller.span) this.caller.span.send(attempt, options, (traced) => exchange.start(traced, isFresh));
-      else exchange.start(options, isFresh);
+      new Exchange(this, attempt, connections).start(options, this.caller.span);
     } catch (error) {
       // A registry may list an address that is none.
       this.onAttemptError(attempt, new Error('its address or TLS settings cannot be used', { cause: error }));

@@ -7,13 +7,19 @@ import type { IncomingHeaders } from '../context/incoming-headers.js';
 import { closedError } from '../errors.js';
 import { DeadlineQueue } from './deadline-queue.js';
 import { HttpCalls, type HttpRequest, type Receiver } from './contract.js';
-import { type CallContext, HttpCall } from './http-call.js';
+import { HttpCall } from './http-call.js';
 import type { HttpTarget } from './http-target.js';
 import { Connections } from './pod-connections.js';
 
 /** For calls that nobody awaited, such as a last audit record. */
 const CLOSING_GRACE_MS = 1000;
 const CLOSING_POLL_MS = 10;
+
+/** What all calls share. */
+export interface CallContext {
+  readonly deadlines: DeadlineQueue<HttpCall>;
+  readonly connections: Connections;
+}
 
 export class UndiciCalls extends HttpCalls {
   readonly #context: CallContext = { deadlines: new DeadlineQueue(), connections: new Connections() };
