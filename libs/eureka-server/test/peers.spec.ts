@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { json as readJson } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
 import { afterTest } from '../../../test/support/app.js';
+import { elapse, useFastClock } from '../../../test/support/clock.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { eurekaAt, instance, startRegistry } from '../../../test/support/eureka.js';
 import { freePort } from '../../../test/support/free-port.js';
@@ -155,4 +156,18 @@ test('a node that is still filling takes writes, but gives no list', async () =>
   const held = ids();
   peer.status = 200;
   expect(await held).toEqual(['1']);
+});
+
+test('a lease that has expired is as old on the node that copies it', async () => {
+  useFastClock();
+  const first = await startRegistry({ evictionIntervalTimerInMs: 600_000 });
+  await first.register('a', 'alive');
+  await first.register('a', 'dead', { leaseInfo: { renewalIntervalInSecs: 1, durationInSecs: 3 } });
+  await elapse(3500);
+  const second = await startRegistry({
+    ...QUICK,
+    evictionIntervalTimerInMs: 20,
+    client: { serviceUrl: { defaultZone: first.url } },
+  });
+  await eventually(async () => expect(await second.ids()).toEqual(['alive']), 1500);
 });

@@ -1,3 +1,5 @@
+import { get } from 'node:http';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -18,6 +20,16 @@ describe('access', () => {
     expect(logs.join()).toContain('loopback only');
     const refusal = await call('GET', 'apps', undefined, { 'x-forwarded-for': '192.0.2.1' });
     expect(refusal).toMatchObject({ status: 403, text: expect.stringContaining('eureka.server.security') });
+  });
+
+  test.each([
+    ['127.0.0.6', {}],
+    ['127.0.0.1', { 'x-forwarded-client-cert': 'By=spiffe://cluster.local/ns/shop/sa/registry' }],
+    ['127.0.0.1', { 'l5d-client-id': 'orders.shop.serviceaccount.identity.linkerd.cluster.local' }],
+  ])("it refuses what a mesh's sidecar delivers from %s with %j", async (localAddress, headers) => {
+    const { url } = await startRegistry();
+    const [response] = await once(get(`${url}apps`, { localAddress, headers, agent: false }), 'response');
+    expect(response.resume().statusCode).toBe(403);
   });
 
   test('running open is a choice, and a warning', async () => {

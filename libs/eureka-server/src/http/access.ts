@@ -9,7 +9,9 @@ export interface AccessSettings {
   readonly open: boolean;
 }
 
-const LOOPBACK = /^(?:::1$|(?:::ffff:)?127\.)/;
+// Istio's sidecar delivers all traffic from 127.0.0.6, and Kuma's does too.
+const LOOPBACK = /^(?:::1$|(?:::ffff:)?127\.(?!0\.0\.6$))/;
+const PROXY_HEADERS = ['forwarded', 'x-forwarded-for', 'x-real-ip', 'x-forwarded-client-cert', 'l5d-client-id'];
 const REMEDY = 'Set eureka.server.security.username and .password, or eureka.server.security.open=true';
 
 /** Who may call: those with the credentials; without any, loopback; everyone only by explicit choice. */
@@ -57,5 +59,5 @@ function digestOf(text: string): Buffer {
 
 /** A proxy on this machine connects from loopback for callers who are not. */
 function isLocal({ socket, headers }: IncomingMessage): boolean {
-  return LOOPBACK.test(socket.remoteAddress ?? '') && !headers['x-forwarded-for'] && !headers.forwarded;
+  return LOOPBACK.test(socket.remoteAddress ?? '') && !PROXY_HEADERS.some((name) => headers[name]);
 }

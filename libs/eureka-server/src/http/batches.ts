@@ -1,4 +1,4 @@
-import { type Log, messageOf } from 'nest-cloud-kubernetes/core/internal';
+import { type Log, messageOf, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
 import { JSON_FORMAT, TimeSlice } from 'nest-cloud-kubernetes/eureka/internal';
 import { type ItemResult, itemsOf, readItem, writeResults } from '../peers/batch-format.js';
 import { NODE_HEADER } from '../peers/peer.js';
@@ -9,9 +9,14 @@ import { statusOf } from './failures.js';
 
 // Eureka's peers send at most 250.
 const MAX_ITEMS = 10_000;
+/** As many of the largest batches as may be in memory at once. */
+const MAX_WAITING = 4;
 
 /** Takes the batches of peers. */
 export class Batches {
+  #waitingBytes = 0;
+  #turn: Promise<unknown> = Promise.resolve();
+
   constructor(
     private readonly commands: Commands,
     private readonly nodeId: string,
@@ -20,7 +25,26 @@ export class Batches {
   ) {}
 
   async take(exchange: Exchange): Promise<void> {
-    const items = itemsOf(await exchange.read(this.maxBytes, ['json']));
+    const { headers } = exchange.request;
+    const bytes = Math.min(
+      headers['content-encoding'] ? Infinity : Number(headers['content-length'] ?? Infinity),
+      this.maxBytes,
+    );
+    if (this.#waitingBytes + bytes > MAX_WAITING * this.maxBytes)
+      throw new NestCloudError('EUREKA_BUSY', 'The registry is reading other batches. Send this one again');
+    this.#waitingBytes += bytes;
+    try {
+      const parse = await exchange.receive(this.maxBytes, ['json']);
+      // One at a time: as bytes a batch lies outside the heap, and parsed it takes several times its size.
+      const turn = this.#turn.then(parse).then((body) => this.#applyAll(itemsOf(body), exchange));
+      this.#turn = turn.catch(() => {});
+      await turn;
+    } finally {
+      this.#waitingBytes -= bytes;
+    }
+  }
+
+  async #applyAll(items: readonly unknown[], exchange: Exchange): Promise<void> {
     if (items.length > MAX_ITEMS) throw tooLarge(`A batch may have at most ${MAX_ITEMS} items`);
     const results: ItemResult[] = [];
     const slice = new TimeSlice();

@@ -49,12 +49,15 @@ export class Exchange {
     return { format: this.format, compact: headers['x-eureka-accept'] === 'compact', gzip };
   }
 
-  /** The body in the shape of Eureka's JSON. */
-  async read(maxBytes: number, types: readonly BodyType[]): Promise<Fields> {
+  /** Waits for the body. The result parses it, into the shape of Eureka's JSON. */
+  async receive(maxBytes: number, types: readonly BodyType[]): Promise<() => Promise<Fields>> {
     const { headers } = this.request;
     const { type, decoder } = bodyFormatOf(headers['content-type'] ?? '', types);
-    const text = decoder.decode(await readBody(this.request, headers, maxBytes));
-    return type === 'xml' ? parseXml(text) : (fieldsOf(parseJson(text), 'The body') ?? {});
+    const bytes = await readBody(this.request, headers, maxBytes);
+    return async () => {
+      const text = decoder.decode(bytes);
+      return type === 'xml' ? parseXml(text) : (fieldsOf(parseJson(text), 'The body') ?? {});
+    };
   }
 
   /** Java clients try to read any body of a heartbeat's answer as an instance, so these have none. */

@@ -9,6 +9,7 @@ const STATUS_OF: Readonly<Partial<Record<ErrorCode, number>>> = {
   EUREKA_TOO_LARGE: 413,
   EUREKA_MEDIA_TYPE: 415,
   EUREKA_REGISTRY_FULL: 503,
+  EUREKA_BUSY: 503,
 };
 
 export function statusOf(error: unknown): number {

@@ -22,6 +22,9 @@ export function operationsOf(node: EurekaNode): RouteTable {
     'vips/*': { GET: (exchange, name) => reads.vip(exchange, 'byVip', name) },
     'svips/*': { GET: (exchange, name) => reads.vip(exchange, 'bySecureVip', name) },
     'peerreplication/batch': { POST: batches.take.bind(batches) },
+    'peerreplication/silences': {
+      GET: (exchange) => exchange.send(200, 'application/json', JSON.stringify(registry.silences())),
+    },
     status: { GET: (exchange) => exchange.sendDocument(200, 'status', statusFields(node)) },
   };
 }

@@ -24,7 +24,8 @@ export class Writes {
   ) {}
 
   async register(exchange: Exchange, name: string): Promise<void> {
-    const instance = readInstance((await exchange.read(this.maxBodyBytes, ['json', 'xml'])).instance);
+    const parse = await exchange.receive(this.maxBodyBytes, ['json', 'xml']);
+    const instance = readInstance((await parse()).instance);
     const { app, id } = instance;
     if (app !== name.toUpperCase())
       throw malformed(`Mismatched appName, expecting ${quote(name.toUpperCase())} but was ${quote(app)}`);

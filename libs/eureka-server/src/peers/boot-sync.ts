@@ -1,5 +1,11 @@
 import { messageOf, pause } from 'nest-cloud-kubernetes/core/internal';
-import { describeRefusal, type InstanceInfo, readApplications, TimeSlice } from 'nest-cloud-kubernetes/eureka/internal';
+import {
+  describeRefusal,
+  type InstanceInfo,
+  keyOf,
+  readApplications,
+  TimeSlice,
+} from 'nest-cloud-kubernetes/eureka/internal';
 import { isBridged } from '../bridge/bridged-record.js';
 import { REPLICATION_HEADER } from '../http/exchange.js';
 import type { Peer, PeerContext } from './peer.js';
@@ -31,7 +37,10 @@ async function copyFrom({ address }: Peer, context: PeerContext): Promise<boolea
     if (answer.status === 403) return false;
     if (answer.status !== 200) throw new Error(describeRefusal(answer));
     const { instances } = await readApplications(answer.body);
-    log.log(`Copied ${await adopt(instances, context)} instances from ${address.url}`);
+    // Only our own nodes have this. Without it, a dead instance would get a new lease from each node that starts.
+    const silences = await http.send(address, { method: 'GET', path: 'peerreplication/silences' });
+    const silentMs = (silences.status === 200 ? JSON.parse(silences.body.toString()) : {}) as Record<string, unknown>;
+    log.log(`Copied ${await adopt(instances, silentMs, context)} instances from ${address.url}`);
     return true;
   } catch (error) {
     log.warn(`Cannot copy the registry of ${address.url}: ${messageOf(error)}`);
@@ -39,7 +48,11 @@ async function copyFrom({ address }: Peer, context: PeerContext): Promise<boolea
   }
 }
 
-async function adopt(instances: readonly InstanceInfo[], { registry, settings, log }: PeerContext): Promise<number> {
+async function adopt(
+  instances: readonly InstanceInfo[],
+  silentMs: Record<string, unknown>,
+  { registry, settings, log }: PeerContext,
+): Promise<number> {
   const newsSince = Date.now() - settings.retentionTimeInMSInDeltaQueue;
   const slice = new TimeSlice();
   let count = 0;
@@ -48,7 +61,10 @@ async function adopt(instances: readonly InstanceInfo[], { registry, settings, l
     // Each node bridges for itself.
     if (isBridged(info)) continue;
     try {
-      registry.adopt(info, info.lastUpdatedTimestamp > newsSince);
+      const silence = registry.leaseOf(info.app, info.id) ? undefined : silentMs[keyOf(info.app, info.id)];
+      registry.adopt(info, info.lastUpdatedTimestamp > newsSince && silence === undefined);
+      const lease = registry.leaseOf(info.app, info.id);
+      if (lease && typeof silence === 'number') lease.renewedAt -= silence;
       count++;
     } catch (error) {
       log.warn(`An instance of a peer's registry was refused: ${messageOf(error)}`);

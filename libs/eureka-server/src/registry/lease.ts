@@ -6,7 +6,10 @@ export class Lease {
   /** How many of a peer's heartbeats in a row have named another override than this node's. */
   disputes = 0;
 
-  constructor(public info: InstanceInfo) {}
+  constructor(
+    public info: InstanceInfo,
+    readonly bytes: number,
+  ) {}
 
   get durationMs(): number {
     return this.info.lease.durationInSecs * 1000;

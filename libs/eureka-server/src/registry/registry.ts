@@ -3,6 +3,7 @@ import { type InstanceInfo, type InstanceStatus, keyOf } from 'nest-cloud-kubern
 import type { ServerSettings } from '../settings.js';
 import { Cancellations } from './cancellations.js';
 import type { Catalog } from './catalog.js';
+import { heapBudget, weightOf } from './heap-budget.js';
 import { Lease } from './lease.js';
 import { checkSize } from './limits.js';
 
@@ -10,6 +11,8 @@ import { checkSize } from './limits.js';
 export class Registry {
   readonly leases = new Map<string, Lease>();
   readonly #cancellations: Cancellations;
+  readonly #maxBytes = heapBudget().registry;
+  #bytes = 0;
 
   constructor(
     readonly catalog: Catalog,
@@ -22,17 +25,32 @@ export class Registry {
     return this.leases.get(keyOf(app, id));
   }
 
+  /** How long each overdue lease has gone without a heartbeat, by its key. Lists do not show heartbeats. */
+  silences(): Record<string, number> {
+    const now = performance.now();
+    const overdue = [...this.leases].filter(([, { overdueAt }]) => overdueAt <= now);
+    return Object.fromEntries(overdue.map(([key, { renewedAt }]) => [key, Math.round(now - renewedAt)]));
+  }
+
   /** Starts a new lease. With `isNews` false it stays out of the delta. Throws past a limit. */
   register(incoming: InstanceInfo, isNews = true): void {
     checkSize(incoming, this.limits.metadata);
-    const stored = this.leaseOf(incoming.app, incoming.id)?.info;
+    const former = this.leaseOf(incoming.app, incoming.id);
+    const stored = former?.info;
     if (!stored && this.leases.size >= this.limits.instances) {
       const message = `The registry is full, at ${this.limits.instances} instances (eureka.server.limits.instances)`;
       throw new NestCloudError('EUREKA_REGISTRY_FULL', message);
     }
     const newest = stored && stored.lastDirtyTimestamp > incoming.lastDirtyTimestamp ? stored : incoming;
     const info = asRegistered(newest, stored);
-    this.leases.set(keyOf(info.app, info.id), new Lease(info));
+    const lease = new Lease(info, weightOf(info));
+    const bytes = this.#bytes + lease.bytes - (former?.bytes ?? 0);
+    if (bytes > this.#maxBytes) {
+      const message = `The registry is full: its ${this.leases.size} instances fill its heap. Raise --max-old-space-size`;
+      throw new NestCloudError('EUREKA_REGISTRY_FULL', message);
+    }
+    this.#bytes = bytes;
+    this.leases.set(keyOf(info.app, info.id), lease);
     this.#cancellations.forget(info.app, info.id);
     if (isNews) this.catalog.publish(info, 'registered');
     else this.catalog.load(info);
@@ -52,7 +70,8 @@ export class Registry {
     if (lease) this.remove(lease, 'cancelled');
   }
 
-  remove({ info }: Lease, cause: 'cancelled' | 'evicted'): void {
+  remove({ info, bytes }: Lease, cause: 'cancelled' | 'evicted'): void {
+    this.#bytes -= bytes;
     this.leases.delete(keyOf(info.app, info.id));
     this.catalog.withdraw(info.app, info.id, cause);
   }
