@@ -128,6 +128,14 @@ describe('a retry', () => {
     expect(await text('http://shop/')).toBe('later');
   });
 
+  test('that finds no connection after a 503 says so', async () => {
+    const [a, b] = [await startPod('a', status(503)), await startPod('b')];
+    await b.stop();
+    const { text } = await balanceOver([a, b], { strategy: inOrder });
+    const message = expect.stringMatching(/status 503.*An earlier attempt was declined/);
+    await expect(text('http://shop/')).rejects.toMatchObject({ code: 'CONNECT_FAILED', message });
+  });
+
   test('is listed in the error, with its pod and its outcome', async () => {
     const pods = [await startPod('a', status(503)), await startPod('b'), await startPod('c', hang)];
     await pods[1].stop();
@@ -253,4 +261,13 @@ test("a bad header, or a body that fails, is the caller's fault", async () => {
   await expect(text('http://shop/', { method: 'POST', body })).rejects.toThrow('disk gone');
   expect(traffic()).toMatchObject([{ failures: 0, inFlight: 0 }]);
   expect(await text('http://shop/')).toBe('a');
+});
+
+test('an answer that comes before the end of the upload frees its source', async () => {
+  const pod = await startPod('a');
+  pod.server.prependListener('request', (_, response) => response.writeHead(413).end('too large'));
+  const body = new Readable({ read() {} });
+  body.push('start');
+  expect(await (await balanceOver([pod])).text('http://shop/', { method: 'POST', body })).toBe('too large');
+  expect(body.destroyed).toBe(true);
 });

@@ -18,6 +18,8 @@ export interface Provider {
   readonly isSingleton: boolean;
 }
 
+/** Their events are sent once, whether or not anybody subscribes. */
+const NESTS_OWN = ['ClientProxy', 'ClientKafka'];
 const BOOT_HOOKS = ['onModuleInit', 'onApplicationBootstrap'];
 
 /** A provider may be a proxy that throws when it is read outside a request, as those of nestjs-cls do. It has nothing of ours. */
@@ -67,17 +69,28 @@ export function observeClients(providers: readonly Provider[], work: RunningWork
 
 /** A handler often ends with an `emit` that it does not await, and closing the client would drop that event. */
 function observePublishing(client: object, work: RunningWork): void {
-  const methods = Object.getPrototypeOf(client) as Record<string, ((...args: unknown[]) => unknown) | undefined>;
-  for (const name of ['emit', 'emitBatch'].filter((each) => methods[each] && !Object.hasOwn(client, each))) {
-    const value = (...args: unknown[]): unknown => {
-      const published = methods[name]!.apply(client, args);
-      // It is sent whether or not anybody subscribes.
-      if (isObservable(published))
-        published.subscribe({ error: () => {} }).add(work.begin(`${client.constructor.name}.${name}`));
+  const name = `${client.constructor.name}.emit`;
+  const around = (method: string, observe: (result: unknown) => unknown): void => {
+    const methods = Object.getPrototypeOf(client) as Record<string, ((...args: unknown[]) => unknown) | undefined>;
+    if (!methods[method] || Object.hasOwn(client, method)) return;
+    const value = (...args: unknown[]): unknown => observe(methods[method]!.apply(client, args));
+    Object.defineProperty(client, method, { value, writable: true, configurable: true });
+  };
+  for (const method of ['emit', 'emitBatch'].filter((each) => NESTS_OWN.includes(classDefining(client, each)))) {
+    around(method, (published) => {
+      if (isObservable(published)) published.subscribe({ error: () => {} }).add(work.begin(name));
       return published;
-    };
-    Object.defineProperty(client, name, { value, writable: true, configurable: true });
+    });
   }
+  // A subclass's own `emit` may send once for each subscriber, so there only the write is awaited, and not the connecting.
+  if (!Object.hasOwn(client, 'emit')) around('dispatchEvent', (written) => work.follow(name, written));
+}
+
+function classDefining(value: object | null, method: string): string {
+  if (!value) return '';
+  return Object.hasOwn(value, method)
+    ? value.constructor.name
+    : classDefining(Object.getPrototypeOf(value) as object, method);
 }
 
 export function hookDrains(providers: readonly Provider[], ownHooks: readonly DrainHook[]): Drain[] {

@@ -12,7 +12,7 @@ import {
   Transport,
 } from '@nestjs/microservices';
 import { selfSignedCertificate } from 'nest-cloud-kubernetes/testing';
-import { firstValueFrom } from 'rxjs';
+import { defer, firstValueFrom } from 'rxjs';
 import { afterTest } from '../../../test/support/app.js';
 import { eventually } from '../../../test/support/eventually.js';
 import { freePort } from '../../../test/support/free-port.js';
@@ -245,3 +245,26 @@ test.each(['a provider', 'a field'])(
     expect([work.events, complaints(app.logs)]).toEqual([['started', 'finished', 'destroyed'], []]);
   },
 );
+
+test("a client's own emit, which sends for each subscriber, sends once", async () => {
+  const work = slowWork();
+  class Signed extends ClientProxy {
+    async connect() {}
+    close() {}
+    unwrap = <T>() => undefined as T;
+    override emit(pattern: unknown, data: unknown): any {
+      return defer(() => super.emit(pattern, data));
+    }
+    protected publish = () => () => {};
+    protected dispatchEvent(): Promise<any> {
+      return work.run();
+    }
+  }
+  const app = await startDrained({ providers: [Signed, work.pool] });
+  app.app.get(Signed).emit('ordered', {}).subscribe();
+  const done = app.shutDown();
+  await waitsFor(app.logs, 'Signed.emit');
+  work.release();
+  await done;
+  expect(work.events).toEqual(['started', 'finished', 'destroyed']);
+});

@@ -59,8 +59,8 @@ export function nextReviewOf(call: BalancedCall, attempt: Attempt, now: number):
 }
 
 /** `timeouts.headers` is the user's word that no answer takes so long. One who allows a call more time expects it to. */
-function patienceEndsAt({ pods, request, limitMs }: BalancedCall, { startedAt }: Attempt): number {
+function patienceEndsAt({ pods, request, limitMs }: BalancedCall, { startedAt, status }: Attempt): number {
   const { headers, overall } = pods.policy.timeouts;
-  if (headers === undefined || request.repetition === 'never') return Infinity;
+  if (headers === undefined || status !== undefined || request.repetition === 'never') return Infinity;
   return startedAt + headers * Math.max(1, limitMs / overall);
 }

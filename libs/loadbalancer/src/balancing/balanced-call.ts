@@ -79,6 +79,11 @@ export class BalancedCall implements CallTrace {
     }));
   }
 
+  /** Whether an attempt was sent and has not been answered in full. One that a pod declined has not run. */
+  get mayHaveRun(): boolean {
+    return this.#all().some(({ sentAt, status = 0 }) => sentAt !== undefined && status < 400);
+  }
+
   /** Call before the first byte is written. Of connections that race, only the first to open carries the request. */
   sending(attempt: Attempt, now: number): void {
     attempt.connected(now);

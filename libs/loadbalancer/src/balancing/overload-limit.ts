@@ -7,6 +7,9 @@ const MIN_SCOUT_GAP_MS = 500;
 const MIN_CALM_MS = 1000;
 const CREEP = 0.02;
 const DRAINED = 0.65;
+/** How many times the usual number of calls must wait, and how many answers "usual" looks back on. */
+const GROWTH = 1.3;
+const USUAL_MEMORY = 2000;
 
 /**
  * Limits the calls that wait for a service, but only once they are running out of time. A server works through its queue
@@ -22,7 +25,12 @@ export class OverloadLimit {
   #lastAnswerMs = 0;
   /** How many calls waited beside the last one that was answered before the limit came on. */
   #lastWaiting = 0;
+  #usualWaiting = 0;
+  #answers = 0;
+  /** By when the abandoned calls must have left the queue, until an answer shows that they have. */
+  #drainedBy = Infinity;
   #lastCallAt = -Infinity;
+  #waitingNow = 0;
   #limitedAt = 0;
   #troubledAt = 0;
   #scoutedAt = 0;
@@ -40,8 +48,9 @@ export class OverloadLimit {
 
   admits(waiting: number, timeLimitMs: number, now: number): boolean {
     this.#lastCallAt = now;
+    this.#waitingNow = waiting;
     if (!this.isOn) return true;
-    if (now - this.#troubledAt > Math.max(this.#patienceMs, MIN_CALM_MS)) this.lift();
+    if (now - this.#troubledAt > Math.max(this.#patienceMs, MIN_CALM_MS) || now > this.#drainedBy) this.lift();
     // A call that can wait much longer than those which failed may well succeed.
     if (waiting < this.#limit || timeLimitMs > 2 * this.#timeLimitMs) return true;
     this.#troubledAt = now;
@@ -60,7 +69,9 @@ export class OverloadLimit {
       this.#lastAnswerMs = now - startedAt;
       if (!this.isOn) this.#lastWaiting = waiting;
     }
+    if (!this.isOn) this.#usualWaiting += (waiting - this.#usualWaiting) / Math.min(++this.#answers, USUAL_MEMORY);
     if (!this.isOn || startedAt < this.#limitedAt) return;
+    this.#drainedBy = Infinity;
     const elapsedMs = now - startedAt;
     this.#fastestMs = Math.min(this.#fastestMs, elapsedMs);
     if (elapsedMs < DRAINED * this.#patienceMs) {
@@ -84,11 +95,14 @@ export class OverloadLimit {
       this.#limit = Math.max(MIN_LIMIT, Math.min(this.#limit, waiting / 2));
       return;
     }
-    if (this.#lastAnswerMs < waitedMs / 2) return;
+    // Long polls, and a route that is always slow, also answer late. But beside them no more calls wait than ever.
+    if (this.#lastAnswerMs < waitedMs / 2 || this.#lastWaiting < GROWTH * this.#usualWaiting) return;
+    if (this.#waitingNow < this.#lastWaiting) return;
     // A burst that has timed out leaves nothing to limit.
     if (++this.#timeouts < TIMEOUTS_IN_A_ROW || this.#lastCallAt < now - waitedMs / 2) return;
     this.#limit = MIN_LIMIT;
     this.#limitedAt = this.#troubledAt = this.#scoutedAt = now;
+    this.#drainedBy = now + waitedMs * (2 + (2 * this.#waitingNow) / this.#lastWaiting);
     this.#patienceMs = waitedMs;
     this.#timeLimitMs = timeLimitMs;
     this.#fastestMs = Infinity;
@@ -98,7 +112,7 @@ export class OverloadLimit {
   lift(): void {
     if (!this.isOn) return;
     this.#limit = Infinity;
-    this.#timeouts = 0;
+    this.#timeouts = this.#lastAnswerMs = 0;
     this.onChange(false);
   }
 }

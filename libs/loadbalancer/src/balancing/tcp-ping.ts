@@ -7,6 +7,8 @@ export type Ping = (instance: ServiceInstance, onEnd: (isAnswered: boolean, now:
 /** After this a stalled pod gets a call again, in case it merely ignores pings. */
 const LIMIT_MS = 60_000;
 const REDIAL_MS = 1000;
+/** A pod that is shutting down serves on with its listener closed. Other errors, such as EMFILE, are the caller's own. */
+const ANSWERS: readonly unknown[] = [undefined, 'ECONNREFUSED', 'ECONNRESET', 'EPIPE'];
 const NO_ROUTE: readonly unknown[] = ['EHOSTUNREACH', 'ENETUNREACH', 'EHOSTDOWN', 'ETIMEDOUT'];
 
 /**
@@ -31,10 +33,9 @@ export const tcpPing: Ping = ({ host, port }, onEnd) => {
     socket = connect(port, host).unref().resume().end();
     socket.on('error', () => {});
     socket.on('close', () => {
-      // A refusal is an answer: a pod that is shutting down serves on with its listener closed.
-      if (NO_ROUTE.includes((socket?.errored as NodeJS.ErrnoException | null)?.code))
-        redial = setTimeout(dial, REDIAL_MS).unref();
-      else end(true);
+      const { code } = (socket?.errored ?? {}) as NodeJS.ErrnoException;
+      if (NO_ROUTE.includes(code)) redial = setTimeout(dial, REDIAL_MS).unref();
+      else end(ANSWERS.includes(code));
     });
   };
   dial();

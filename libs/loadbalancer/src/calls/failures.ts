@@ -1,4 +1,5 @@
 import { messageOf } from 'nest-cloud-kubernetes/core/internal';
+import type { BalancedCall } from '../balancing/balanced-call.js';
 import { type CallTrace, ServiceCallError } from '../errors.js';
 
 const CALLERS_FAULTS = new Set(['UND_ERR_INVALID_ARG', 'UND_ERR_NOT_SUPPORTED', 'UND_ERR_REQ_CONTENT_LENGTH_MISMATCH']);
@@ -30,10 +31,11 @@ export function invalidRequest(error: Error, trace: CallTrace): ServiceCallError
   return new ServiceCallError('INVALID_REQUEST', `it cannot be sent: ${reason}.`, trace);
 }
 
-export function connectionFailure(error: Error, mayHaveArrived: boolean, trace: CallTrace): ServiceCallError {
+export function connectionFailure(error: Error, trace: BalancedCall): ServiceCallError {
   // An error of undici's parser holds the bytes that it could not read, which may be cookies.
   const cause = 'data' in error ? Object.assign(error, { data: undefined }) : error;
-  return mayHaveArrived
+  const sent = trace.mayHaveArrived ? 'An earlier attempt was declined' : 'Nothing was sent';
+  return trace.mayHaveRun
     ? new ServiceCallError('CONNECTION_LOST', `${messageOf(error)}. The request may have arrived.`, trace, { cause })
-    : new ServiceCallError('CONNECT_FAILED', `${messageOf(error)}. Nothing was sent.`, trace, { cause });
+    : new ServiceCallError('CONNECT_FAILED', `${messageOf(error)}. ${sent}.`, trace, { cause });
 }

@@ -123,7 +123,9 @@ export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
   }
 
   onComplete(trailers: string[] | null): void {
-    if (this.#end(this.#outcome)) this.caller.onComplete(trailers);
+    if (!this.#end(this.#outcome)) return;
+    this.#request.release();
+    this.caller.onComplete(trailers);
   }
 
   onUpgrade(attempt: Attempt, status: number, headers: Buffer[], socket: Duplex): void {
@@ -141,7 +143,7 @@ export class HttpCall implements Deadline, Sender, ExchangeListener, CallTrace {
     const failure = isCallersShortage(error) ? 'shortage' : isSent ? 'broken' : 'refused';
     attempt.note = noteOf(error, isSent);
     if (balanced.survives(attempt, failure, now)) this.#awaitOthers(now);
-    else this.fail(connectionFailure(error, balanced.mayHaveArrived, this), balanced.outcomeOf(attempt, failure));
+    else this.fail(connectionFailure(error, balanced), balanced.outcomeOf(attempt, failure));
   }
 
   onDue(now: number): void {

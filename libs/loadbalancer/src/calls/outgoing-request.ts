@@ -76,9 +76,13 @@ export class OutgoingRequest implements CallRequest {
     return options as Dispatcher.DispatchOptions;
   }
 
-  /** Tells whoever asked to know, and frees what a stream holds, such as a file. */
   failed(error: Error): void {
     this.#request.onFailure?.(error);
+    this.release();
+  }
+
+  /** Frees what a stream holds, such as a file. A pod may also answer before it has read all, as with 413. */
+  release(): void {
     const stream = this.upload as Partial<IncomingMessage> | undefined;
     // A server's request that is being forwarded would take its socket along, on which the error is yet to be answered.
     if (!stream?.method) stream?.destroy?.();

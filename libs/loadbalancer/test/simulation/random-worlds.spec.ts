@@ -2,12 +2,9 @@ import { expect, test } from '@jest/globals';
 import { simulate } from './simulate.js';
 import { randomWorld } from './world.js';
 
-// For a long run: WORLDS=20000 npm run jest -- random-worlds
+// A long run, with WORLDS=4000, lists the few worlds that docs/load-balancing.md describes.
 const WORLDS = Number(process.env.WORLDS ?? 100);
-/**
- * Refusing calls is a bet that a queue will last. In this world it is lost: every two seconds all pods answer 429 for a
- * while, which empties their queues. docs/load-balancing.md says which other worlds a long run finds.
- */
+/** Refusing calls is a bet that a queue will last. Here it is lost: every two seconds, a spell of 429s empties the queues. */
 const LOST_BET = 28;
 
 function faultsOf(seed: number) {

@@ -127,6 +127,17 @@ describe('an overload', () => {
     },
   );
 
+  test.each([280, 400])('is not what one pause is, on a route of %i ms with a limit of 500', (ms) => {
+    const faults = [0, 1, 2].map((pod): PodFault => ({ kind: 'frozen', pod, span: [3000, 4000] }));
+    const world = worldOf({ pods: 3, limitMs: 500, faults, requests: gets(80, 10, { ms }) });
+    expect(simulate(world, 'ours').successes).toBe(simulate(world, 'round robin').successes);
+  });
+
+  test('is not what long polls are, which mostly run out of time', () => {
+    const requests = steady([[20, 60]], (index) => ({ ms: index > 40 && index % 100 < 20 ? 700 : Infinity }));
+    expect(simulate(worldOf({ limitMs: 1000, requests }), 'ours').services[0].statistics.calls.rejected).toBe(0);
+  });
+
   test('is not what a route that hangs is', () => {
     const requests = steady([[200, 20]], (index) => (index % 10 ? { ms: Infinity } : {}));
     expect(simulate(worldOf({ limitMs: 1000, requests }), 'ours').successes).toBe(400);
