@@ -45,20 +45,34 @@ async function generate(document: string, file = 'openapi.json', more: Record<st
   return { folder, out, run, ...(await run()) };
 }
 
+// Parsing Node's and Nest's declarations is most of a compilation, so it is done once.
+const parsed = new Map<string, ts.SourceFile | undefined>();
+const plainHost = ts.createCompilerHost({});
+const host: ts.CompilerHost = {
+  ...plainHost,
+  jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
+  getSourceFile: (file, version) =>
+    parsed.get(file) ?? parsed.set(file, plainHost.getSourceFile(file, version)).get(file),
+};
+
 /** Compiles `use.ts` and the client as strictly as a project can, and runs its `use` against the service at `url`. */
 async function compileAndUse(folder: string, url: string) {
-  const program = ts.createProgram([join(folder, 'use.ts')], {
-    strict: true,
-    noUnusedLocals: true,
-    noEmit: true,
-    skipLibCheck: true,
-    experimentalDecorators: true,
-    lib: ['lib.es2023.d.ts'],
-    module: ts.ModuleKind.Preserve,
-    types: ['node'],
-    typeRoots: [join(ROOT, 'node_modules/@types')],
-    paths: { 'nest-cloud-kubernetes/http': [join(ROOT, 'dist/esm/http/src/index.d.ts')] },
-  });
+  const program = ts.createProgram(
+    [join(folder, 'use.ts')],
+    {
+      strict: true,
+      noUnusedLocals: true,
+      noEmit: true,
+      skipLibCheck: true,
+      experimentalDecorators: true,
+      lib: ['lib.es2023.d.ts'],
+      module: ts.ModuleKind.Preserve,
+      types: ['node'],
+      typeRoots: [join(ROOT, 'node_modules/@types')],
+      paths: { 'nest-cloud-kubernetes/http': [join(ROOT, 'dist/esm/http/src/index.d.ts')] },
+    },
+    host,
+  );
   const problems = ts
     .getPreEmitDiagnostics(program)
     .map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, '\n'));
