@@ -6,6 +6,8 @@ export interface SourceUnit {
   readonly id: string;
   /** Lowest first, and the same objects until it is edited. Throws if it is malformed, or is required and absent. */
   layers(): readonly PropertySource[];
+  /** Does part of the work of `layers` ahead of it. It never throws. */
+  begin?(): void;
   /** Told why its latest edit was refused, at each reload until it is mended. */
   onRefusal?(reason: string): void;
 }

@@ -19,7 +19,7 @@ import type { UnknownKeyWarning } from './reload/unknown-keys.js';
 import type { Settings } from './settings/define-settings.js';
 
 const MAX_LOGGED_KEYS = 20;
-// Parsing and validating a megabyte each take some 100 ms, and requests are served between the two.
+// Each step of reloading a megabyte takes up to 100 ms, so requests are served between them.
 const LONG_STEP_MS = 10;
 
 /** The second stage: all layers, and the reload that replaces each source whole or not at all. */
@@ -165,7 +165,10 @@ export class LayeredEnvironment extends Environment {
         if (performance.now() - stepStart > LONG_STEP_MS) await nextTurn();
         stepStart = performance.now();
       };
-      const { layers, outcome, refusals } = await selectEdits(this.#accepted, this.#units(), async (trial) => {
+      const units = this.#units();
+      for (const unit of units) unit.begin?.();
+      await pause();
+      const { layers, outcome, refusals } = await selectEdits(this.#accepted, units, async (trial) => {
         await pause();
         const snapshot = this.#stack(trial);
         return this.#bindings.prepare(this.snapshot, snapshot, pause);

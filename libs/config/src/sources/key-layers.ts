@@ -7,6 +7,7 @@ import {
   plainKey,
   prefixed,
   type PropertySource,
+  type SourceText,
   type UnreadFile,
 } from 'nest-cloud-kubernetes/environment/internal';
 import { type AppIdentity, type FileKey, type FileKeys, fileKeysOf, isForeign } from './file-keys.js';
@@ -35,6 +36,17 @@ export class KeyLayers {
   #last: { data: KeyData; layers?: PropertySource[]; error?: unknown } | undefined;
 
   constructor(private readonly app: AppIdentity) {}
+
+  /** Parses the edited files half-way. A fault is left for `of` to find. */
+  begin(keys: KeySet): void {
+    if (this.#last && isSameData(this.#last.data, keys.data)) return;
+    try {
+      for (const file of fileKeysOf(keys.data, this.app, keys.baseName).read)
+        this.#cache.begin(sourceTextOf(keys, file), file.extension);
+    } catch {
+      // `of` throws it again.
+    }
+  }
 
   /** From lowest to highest. */
   of(keys: KeySet): PropertySource[] {
@@ -79,10 +91,7 @@ export class KeyLayers {
   }
 
   #documents(keys: KeySet, file: FileKey): ConfigDocument[] {
-    const place = keys.lines?.get(file.key);
-    // Empty lines in front make the file's line numbers those of the manifest.
-    const text = '\n'.repeat(place?.isBlock ? place.line : 0) + String(keys.data.get(file.key)).replace(/^\uFEFF/, '');
-    const parsed = this.#cache.parse({ name: nameOf(keys, file), text, secret: keys.secret }, file.extension);
+    const parsed = this.#cache.parse(sourceTextOf(keys, file), file.extension);
     // As in Spring Cloud Kubernetes, a conditional document wins wherever in the file it stands.
     return activeDocuments(parsed, this.app).sort((a, b) => Number(!!a.onProfile) - Number(!!b.onProfile));
   }
@@ -106,6 +115,13 @@ function layerOf(
   const parts = parseKey(prefix ?? '');
   const moved = parts.length === 0 ? properties : properties.map((each) => prefixed(parts, each));
   return { name, secret, literal, isExternal: true, isFlat, warnings, properties: moved };
+}
+
+function sourceTextOf(keys: KeySet, file: FileKey): SourceText {
+  const place = keys.lines?.get(file.key);
+  // Empty lines in front make the file's line numbers those of the manifest.
+  const text = '\n'.repeat(place?.isBlock ? place.line : 0) + String(keys.data.get(file.key)).replace(/^\uFEFF/, '');
+  return { name: nameOf(keys, file), text, secret: keys.secret };
 }
 
 function nameOf({ title, lines }: KeySet, { key }: FileKey): string {

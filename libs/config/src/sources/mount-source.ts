@@ -26,20 +26,28 @@ export class MountSource {
   }
 
   units(): SourceUnit[] {
-    return [{ id: '', layers: () => this.#read() }];
+    try {
+      const keys = this.#read();
+      return keys ? [{ id: '', begin: () => this.#layers.begin(keys), layers: () => this.#layers.of(keys) }] : [];
+    } catch (error) {
+      const layers = (): never => {
+        throw error;
+      };
+      return [{ id: '', layers }];
+    }
   }
 
-  #read(): ReturnType<SourceUnit['layers']> {
+  #read(): KeySet | undefined {
     const { optional } = this.mount;
     const data = readMount(this.path);
     if (data) {
       this.#isRequired = !optional;
-      return this.#layers.of(mountKeySet(this.mount, this.path, data));
+      return mountKeySet(this.mount, this.path, data);
     }
     if (this.#isRequired) throw missingMount(this.path);
     if (!optional && !this.#hasSkipped) this.log.log(`Skipping ${this.path}, which does not exist outside Kubernetes`);
     this.#hasSkipped = true;
-    return [];
+    return undefined;
   }
 }
 

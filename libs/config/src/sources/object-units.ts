@@ -46,6 +46,7 @@ export class ObjectUnits {
       .sort((a, b) => (a.object.name < b.object.name ? -1 : 1))
       .map(({ object, layers }) => ({
         id: object.name,
+        begin: () => layers.begin(keySetOf(this.plan, object)),
         layers: isMissing ? missing : () => layers.of(keySetOf(this.plan, object)),
         onRefusal: (reason) => this.listener.onRefusal(object, reason),
       }));

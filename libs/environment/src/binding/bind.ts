@@ -20,7 +20,10 @@ export interface Bound<T> {
   /** What the schema was given. */
   readonly input: unknown;
   readonly shape: Shape;
+  /** Of the last full binding: their keys hold, but their texts and lines may be out of date. */
   readonly leaves: readonly Leaf[];
+  /** Whether another text for a key changes nothing but that key's place in `input`. */
+  readonly isPatchable: boolean;
   readonly unused: readonly Stray[];
 }
 
@@ -44,7 +47,8 @@ export function bind<T>(
   const binder = new Binder(snapshot);
   const shape = declaredShape(schema) ?? inferShape((trial) => validate(schema, trial, prefix).issues ?? [], attempt);
   const { input } = attempt(shape, binder);
-  const found = { input, shape, leaves: binder.leaves, unused: binder.unused };
+  const isPatchable = declaredShape(schema) !== undefined && !binder.hasReadTag && options === undefined;
+  const found = { input, shape, isPatchable, leaves: binder.leaves, unused: binder.unused };
   const isSound = binder.problems.length === 0;
   if (isSound && previous && isDeepStrictEqual(previous.input, input)) return { ...found, value: previous.value };
 
@@ -65,8 +69,8 @@ function cursorsUnder(snapshot: Snapshot, prefix: string, options: unknown): Cur
   return cursors;
 }
 
-function freeze<T>(value: T, foreign: ReadonlySet<unknown>): T {
-  if ((Array.isArray(value) || isPlainObject(value)) && !foreign.has(value) && !Object.isFrozen(value)) {
+export function freeze<T>(value: T, foreign?: ReadonlySet<unknown>): T {
+  if ((Array.isArray(value) || isPlainObject(value)) && !foreign?.has(value) && !Object.isFrozen(value)) {
     for (const member of Object.values(Object.freeze(value))) freeze(member, foreign);
   }
   return value;

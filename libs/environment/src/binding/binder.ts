@@ -23,6 +23,7 @@ export interface Stray {
 export interface Leaf {
   readonly path: Path;
   readonly cursor: Cursor;
+  readonly shape: Shape;
   readonly text: unknown;
   readonly secret: boolean;
 }
@@ -36,6 +37,8 @@ export class Binder {
   readonly leaves: Leaf[] = [];
   /** Module options that were passed on as they are, and so are not ours to freeze. */
   readonly foreign = new Set<unknown>();
+  /** Whether a value, such as a union's tag, has decided how others are bound. */
+  hasReadTag = false;
   readonly #strays: Stray[] = [];
   readonly #reached = new Set<Entry | undefined>();
 
@@ -104,7 +107,7 @@ export class Binder {
       const { text, secret } = cursor.entry
         ? this.snapshot.valueOf(cursor.entry)
         : { text: cursor.option, secret: false };
-      this.leaves.push({ path, cursor, text, secret });
+      this.leaves.push({ path, cursor, shape, text, secret });
       if (typeof text !== 'string') this.foreign.add(text);
       const value = typeof text === 'string' ? convert(text, shape) : text;
       if (!(value instanceof Unconvertible)) return value;
@@ -180,6 +183,7 @@ export class Binder {
 
   /** What is written for one field, such as a union's tag. */
   #textAt(shape: Shape, cursors: readonly Cursor[], wanted: Field | undefined): string | undefined {
+    this.hasReadTag = true;
     let top: Cursor | undefined;
     const enter = (field: Field, below: Cursor): void => {
       if (field === wanted && below.next === undefined) top = below;

@@ -2,7 +2,6 @@ import { inspect } from 'node:util';
 import { type Live, type Log } from 'nest-cloud-kubernetes/core/internal';
 import { guarded } from 'nest-cloud-kubernetes/runtime/internal';
 import { type Observable, Subject } from 'rxjs';
-import type { Snapshot } from '../properties/snapshot.js';
 import type { Bound } from './bind.js';
 
 /** The steps of a reload, apart, so that every binding takes one before any takes the next. */
@@ -15,21 +14,14 @@ export interface PreparedChange {
 export class LiveBinding<T> implements Live<T> {
   value: T;
   readonly #changes = new Subject<T>();
-  readonly #bindTo: (snapshot: Snapshot, previous?: Bound<T>) => Bound<T>;
   readonly #isStale: () => boolean;
   readonly #log: Log;
   #bound: Bound<T>;
 
-  constructor(
-    snapshot: Snapshot,
-    bindTo: (snapshot: Snapshot, previous?: Bound<T>) => Bound<T>,
-    isStale: () => boolean,
-    log: Log,
-  ) {
-    this.#bindTo = bindTo;
+  constructor(bound: Bound<T>, isStale: () => boolean, log: Log) {
     this.#isStale = isStale;
     this.#log = log;
-    this.#bound = bindTo(snapshot);
+    this.#bound = bound;
     this.value = this.#bound.value;
   }
 
@@ -45,12 +37,9 @@ export class LiveBinding<T> implements Live<T> {
     return this.#bound;
   }
 
-  /** Throws if the snapshot does not satisfy the schema. Without one, nothing changes. */
-  prepare(snapshot: Snapshot | undefined): PreparedChange & { readonly bound: Bound<T> } {
-    const next = snapshot ? this.#bindTo(snapshot, this.#bound) : this.#bound;
+  prepare(next: Bound<T>): PreparedChange {
     const changed = next.value !== this.value;
     return {
-      bound: next,
       swap: () => {
         this.#bound = next;
         this.value = next.value;

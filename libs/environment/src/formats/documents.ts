@@ -4,7 +4,7 @@ import type { Property, PropertySource } from '../properties/property.js';
 import { parseDotenv } from './dotenv.js';
 import { parseJavaProperties } from './java-properties.js';
 import { type SourceText, syntaxError } from './source-text.js';
-import { parseYaml } from './yaml.js';
+import { beginYaml } from './yaml.js';
 
 /** One document of a file, with the conditions under which it applies. */
 export interface ConfigDocument extends PropertySource {
@@ -36,12 +36,25 @@ export function splitFileName(fileName: string): { stem: string; extension: stri
 }
 
 export function parseDocuments(source: SourceText, extension: string): ConfigDocument[] {
+  return beginDocuments(source, extension)();
+}
+
+/** Does the first half of `parseDocuments`, and gives the second, so that requests can be served in between. */
+export function beginDocuments(source: SourceText, extension: string): () => ConfigDocument[] {
   // A ConfigMap made from a file keeps that file's BOM and line ends.
   const clean = { ...source, text: source.text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n') };
   if (clean.text.includes('\0')) throw syntaxError(source, 1, NOT_UTF8);
-  const env = extension === 'env' ? parseDotenv(clean) : undefined;
-  const documents = env ? [env.properties] : parseStructured(clean, extension);
-  if (MAY_BE_GARBLED.test(clean.text)) for (const property of documents.flat()) refuseGarbled(property, source);
+  if (extension === 'properties') return () => documentsOf(clean, parseJavaProperties(clean));
+  if (extension === 'env') {
+    const { properties, warnings } = parseDotenv(clean);
+    return () => documentsOf(clean, [properties]).map((document) => ({ ...document, isFlat: true, warnings }));
+  }
+  const finish = beginYaml(clean, extension === 'json' ? 'json' : 'yaml');
+  return () => documentsOf(clean, finish());
+}
+
+function documentsOf(source: SourceText, documents: Property[][]): ConfigDocument[] {
+  if (MAY_BE_GARBLED.test(source.text)) for (const property of documents.flat()) refuseGarbled(property, source);
   return documents.map((all) => {
     const conditions = all.filter(
       ({ names, id }) => names[0] === 'nest' && (id === ON_PLATFORM || ON_PROFILE.test(id)),
@@ -50,8 +63,6 @@ export function parseDocuments(source: SourceText, extension: string): ConfigDoc
       name: source.name,
       secret: source.secret,
       masked: source.masked,
-      isFlat: env !== undefined,
-      warnings: env?.warnings ?? [],
       properties: conditions.length === 0 ? all : all.filter((property) => !conditions.includes(property)),
       onProfile: profileCondition(
         conditions.filter(({ id }) => id !== ON_PLATFORM),
@@ -60,11 +71,6 @@ export function parseDocuments(source: SourceText, extension: string): ConfigDoc
       onPlatform: conditions.find(({ id }) => id === ON_PLATFORM)?.value.toLowerCase(),
     };
   });
-}
-
-function parseStructured(source: SourceText, extension: string): Property[][] {
-  if (extension === 'properties') return parseJavaProperties(source);
-  return parseYaml(source, extension === 'json' ? 'json' : 'yaml');
 }
 
 export function appliesOnPlatform({ onPlatform }: ConfigDocument, onKubernetes: boolean): boolean {

@@ -6,18 +6,20 @@ import type { Dialect } from './yaml-events.js';
 import { type Tree, TreeReader } from './yaml-tree.js';
 
 /**
- * The properties of each document. JSON is read here too, as the subset of YAML that it is: that keeps lines, and
- * numbers as they were written.
+ * Reads the documents, and gives the function that makes the properties of each. JSON is read here too, as the subset of
+ * YAML that it is: that keeps lines, and numbers as they were written.
  */
-export function parseYaml(source: SourceText, dialect: Dialect): Property[][] {
-  return Array.from(new TreeReader(source, dialect).documents(), (tree) => {
-    if (tree.content === '') return [];
-    if (typeof tree.content === 'string' || tree.content.has(0))
-      throw syntaxError(source, tree.line, 'a document must be a map, as in "key: value".');
-    const properties: Property[] = [];
-    flatten(tree, ROOT_KEY, properties, source);
-    return properties;
-  });
+export function beginYaml(source: SourceText, dialect: Dialect): () => Property[][] {
+  const trees = [...new TreeReader(source, dialect).documents()];
+  return () =>
+    trees.map((tree) => {
+      if (tree.content === '') return [];
+      if (typeof tree.content === 'string' || tree.content.has(0))
+        throw syntaxError(source, tree.line, 'a document must be a map, as in "key: value".');
+      const properties: Property[] = [];
+      flatten(tree, ROOT_KEY, properties, source);
+      return properties;
+    });
 }
 
 function flatten({ content, line }: Tree, key: Key, into: Property[], source: SourceText): void {
@@ -25,7 +27,7 @@ function flatten({ content, line }: Tree, key: Key, into: Property[], source: So
   if (typeof content === 'string') return void into.push(propertyAt(key, content, line));
   // An empty map is there all the same: it may be an item of a list, or an entry whose members all have defaults.
   if (content.size === 0 && key.path.length > 0) into.push({ ...propertyAt(key, '', line), isEmptyMap: true });
-  for (const [name, child] of content) {
-    flatten(child, keyBelow(key, typeof name === 'number' ? [name] : parseKey(name)), into, source);
-  }
+  content.forEach((child, name) =>
+    flatten(child, keyBelow(key, typeof name === 'number' ? [name] : parseKey(name)), into, source),
+  );
 }

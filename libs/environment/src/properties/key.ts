@@ -26,8 +26,8 @@ export function spell(path: Path): string {
 
 /** What `first-name`, `firstName` and `FIRST_NAME` have in common. */
 export function relax(part: string | number): string {
-  const text = String(part);
-  return UNRELAXED.test(text) ? text.toLowerCase().replace(/[-_]/g, '') : text;
+  if (typeof part === 'number') return String(part);
+  return UNRELAXED.test(part) ? part.toLowerCase().replace(/[-_]/g, '') : part;
 }
 
 export function kebabCase(name: string): string {
@@ -47,11 +47,21 @@ export const ROOT_KEY: Key = { path: [], names: [], id: '' };
 
 /** The key `parts` below `parent`. A tree's keys are made this way, so that a shared part is relaxed only once. */
 export function keyBelow(parent: Key, parts: Path): Key {
-  const path = parent.path.concat(parts);
-  const names = parent.names.concat(parts.map(relax));
+  const [only] = parts;
+  if (only !== undefined && parts.length === 1 && parent.names.length > 1) return childKey(parent, only, relax(only));
+  const names = [...parent.names, ...parts.map(relax)];
   if (names[0] === 'spring' && names.length > 1) names[0] = 'nest';
+  return { path: [...parent.path, ...parts], names, id: names.join('.') };
+}
+
+function childKey(parent: Key, part: string | number, name: string): Key {
   // Joining to the parent's id copies nothing.
-  return { path, names, id: parts.length === 1 && names.length > 2 ? `${parent.id}.${names.at(-1)}` : names.join('.') };
+  return { path: extended(parent.path, part), names: extended(parent.names, name), id: `${parent.id}.${name}` };
+}
+
+/** Faster than `concat` for such short lists, and unlike a spread it reserves no spare room. */
+function extended<T>(list: readonly T[], last: T): T[] {
+  return list.toSpliced(list.length, 0, last);
 }
 
 export function idOf(key: string): string {

@@ -1,6 +1,7 @@
 import type { Live, Log } from 'nest-cloud-kubernetes/core/internal';
 import { bind, type Bindable, type Bound } from '../binding/bind.js';
 import { LiveBinding, type PreparedChange } from '../binding/live-binding.js';
+import { type Edit, patch } from '../binding/patch.js';
 import { idOf } from '../properties/key.js';
 import { depthBelow } from '../properties/property.js';
 import type { Snapshot } from '../properties/snapshot.js';
@@ -21,7 +22,10 @@ export interface Candidate {
 }
 
 interface Declared extends Omit<Claim, 'bound'> {
-  readonly binding: Pick<LiveBinding<unknown>, 'bound' | 'prepare' | 'close'>;
+  readonly bound: () => Bound<unknown>;
+  /** Throws if the schema refuses the edit. */
+  readonly prepare: (edit: Edit) => { change: PreparedChange; bound: Bound<unknown> };
+  readonly close: () => void;
 }
 
 /** All that the app has declared about its settings. Only this can refuse an edit, so every replica decides alike. */
@@ -37,14 +41,22 @@ export class Bindings {
 
   add<T>(snapshot: Snapshot, definition: Bindable<T> | Settings<unknown, T>, options?: object): Live<T> {
     const { prefix } = definition;
+    const isOwn = 'notes' in definition;
     const bindTo = (from: Snapshot, previous?: Bound<T>): Bound<T> => {
-      if (!('notes' in definition)) refuseUnreadKeys(from, prefix);
       const bound = bind(from, definition, options, previous);
-      if ('notes' in definition) this.strayKeys.report(definition, bound.unused);
+      if (isOwn) this.strayKeys.report(definition, bound.unused);
       return bound;
     };
-    const binding = new LiveBinding(snapshot, bindTo, this.isStale, this.log);
-    this.#declared.push({ prefix, isOwn: 'notes' in definition, binding });
+    if (!isOwn) refuseUnreadKeys(snapshot, prefix);
+    const binding = new LiveBinding(bindTo(snapshot), this.isStale, this.log);
+    const prepare: Declared['prepare'] = (edit) => {
+      if (!isOwn) refuseUnreadKeys(edit.after, prefix);
+      const { bound: previous } = binding;
+      const bound =
+        edit.entries.length === 0 ? previous : (patch(definition, previous, edit) ?? bindTo(edit.after, previous));
+      return { change: binding.prepare(bound), bound };
+    };
+    this.#declared.push({ prefix, isOwn, bound: () => binding.bound, prepare, close: () => binding.close() });
     return binding;
   }
 
@@ -58,15 +70,14 @@ export class Bindings {
     const keys = Object.freeze(next.keysChangedSince(current, edited));
     const changes: PreparedChange[] = [];
     const [before, after]: [Claim[], Claim[]] = [[], []];
-    for (const { binding, ...definition } of this.#declared) {
+    for (const { prefix, isOwn, bound, prepare } of this.#declared) {
       await pause();
-      const id = idOf(definition.prefix);
-      const isEdited = edited.some(({ property }) => depthBelow(property, id) >= 0);
-      if (!isEdited && !definition.isOwn) refuseUnreadKeys(next, definition.prefix);
-      const change = binding.prepare(isEdited ? next : undefined);
-      changes.push(change);
-      before.push({ ...definition, bound: binding.bound });
-      after.push({ ...definition, bound: change.bound });
+      const id = idOf(prefix);
+      const entries = edited.filter(({ property }) => depthBelow(property, id) >= 0);
+      const prepared = prepare({ before: current, after: next, entries });
+      changes.push(prepared.change);
+      before.push({ prefix, isOwn, bound: bound() });
+      after.push({ prefix, isOwn, bound: prepared.bound });
     }
     refuseSlip({ snapshot: current, claims: before }, { snapshot: next, claims: after }, edited);
     for (const validator of this.#validators) changes.push(await validator(next));
@@ -79,10 +90,10 @@ export class Bindings {
   }
 
   unknownKeys(): UnknownKeyWarning[] {
-    return unknownKeyWarnings(this.#declared.map(({ binding, ...rest }) => ({ ...rest, bound: binding.bound })));
+    return unknownKeyWarnings(this.#declared.map(({ prefix, isOwn, bound }) => ({ prefix, isOwn, bound: bound() })));
   }
 
   close(): void {
-    for (const { binding } of this.#declared) binding.close();
+    for (const { close } of this.#declared) close();
   }
 }

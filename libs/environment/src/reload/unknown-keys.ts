@@ -54,12 +54,12 @@ export function refuseSlip(
     snapshot.find(nameOf(property)).some((entry) => entry.source.name === source.name);
   const added = new Set(edited.filter((entry) => !isIn(before.snapshot, entry) && isIn(after.snapshot, entry)));
   if (added.size === 0) return;
-  const editedNames = new Set(edited.map(({ property }) => nameOf(property)));
-  const dropped = before.claims
-    .filter(({ isOwn }) => !isOwn)
-    .flatMap(({ bound }) => bound.leaves.flatMap(({ cursor }) => cursor.entry ?? []))
-    .filter((entry) => !isLaterItem(entry))
-    .filter((entry) => editedNames.has(nameOf(entry.property)) && !isIn(after.snapshot, entry))
+  const used = new Set(
+    before.claims.flatMap(({ isOwn, bound }) => (isOwn ? [] : bound.leaves.map(({ cursor }) => keyOf(cursor)))),
+  );
+  const dropped = edited
+    .filter((entry) => used.has(entry.property.id) && !isLaterItem(entry) && !isIn(after.snapshot, entry))
+    .filter((entry) => before.snapshot.find(nameOf(entry.property))[0] === entry)
     // A key that has moved to another source, with its value, is not lost.
     .filter(({ property }) => after.snapshot.find(nameOf(property))[0]?.property.value !== property.value);
   const [first] = dropped;

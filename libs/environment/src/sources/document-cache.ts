@@ -1,15 +1,21 @@
-import { type ConfigDocument, parseDocuments } from '../formats/documents.js';
+import { beginDocuments, type ConfigDocument } from '../formats/documents.js';
 import type { SourceText } from '../formats/source-text.js';
 
 /** Parses a text only when it differs from the last of that name, so that a reload pays only for what was edited. */
 export class DocumentCache {
-  #kept = new Map<string, { text: string; documents: ConfigDocument[] }>();
+  #kept = new Map<string, { text: string; documents: ConfigDocument[] | (() => ConfigDocument[]) }>();
   #used = new Set<string>();
 
+  /** Does the first half of `parse`. */
+  begin(source: SourceText, extension: string): void {
+    if (this.#kept.get(source.name)?.text !== source.text)
+      this.#kept.set(source.name, { text: source.text, documents: beginDocuments(source, extension) });
+  }
+
   parse(source: SourceText, extension: string): ConfigDocument[] {
-    let parsed = this.#kept.get(source.name);
-    if (parsed?.text !== source.text) parsed = { text: source.text, documents: parseDocuments(source, extension) };
-    this.#kept.set(source.name, parsed);
+    this.begin(source, extension);
+    const parsed = this.#kept.get(source.name)!;
+    if (typeof parsed.documents === 'function') parsed.documents = parsed.documents();
     this.#used.add(source.name);
     return parsed.documents;
   }
