@@ -21,3 +21,4 @@ export { withoutRepeats } from './quiet-log.js';
 export { backoffMs } from './time/backoff.js';
 export { DURATION_FORMS, readDuration } from './time/duration.js';
 export { pause } from './time/pause.js';
+export { TimeSlice } from './time/time-slice.js';

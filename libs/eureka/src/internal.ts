@@ -2,7 +2,6 @@
 export * from './index.js';
 export { repeat } from './repeat.js';
 export { type ClientSettings, eurekaClientSettings, ignoredBecause } from './settings.js';
-export { TimeSlice } from './time-slice.js';
 export { type Answer, describeRefusal, EurekaHttp } from './transport/eureka-http.js';
 export { readBody } from './transport/read-body.js';
 export { basicAuthorization, parseAddress, type ServerAddress, serversByZone } from './transport/server-address.js';

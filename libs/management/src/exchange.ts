@@ -20,7 +20,8 @@ export interface Question {
 export interface Answer {
   readonly status: number;
   readonly type: string;
-  readonly body: string;
+  /** Bytes are shared by all who read them. A text is copied for each. */
+  readonly body: string | Buffer;
   readonly headers?: Readonly<Record<string, string>>;
 }
 
@@ -31,7 +32,9 @@ export interface Endpoint {
   answer(question: Question): Eventually<Answer>;
 }
 
-export function json(value: unknown, status = 200, type = 'application/json; charset=utf-8'): Answer {
+export const JSON_TYPE = 'application/json; charset=utf-8';
+
+export function json(value: unknown, status = 200, type = JSON_TYPE): Answer {
   return { status, type, body: JSON.stringify(value) };
 }
 

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { Controller, Inject, Req, Res, type Type, VERSION_NEUTRAL } from '@nestjs/common';
+import { Controller, Inject, Req, Res, StreamableFile, type Type, VERSION_NEUTRAL } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { HiddenFromSwagger, Startup } from 'nest-cloud-kubernetes/runtime/internal';
 import { headersOf } from './exchange.js';
@@ -24,7 +24,8 @@ export function createController(): Type {
       const answer = await this.router.answer(request, 'app');
       const adapter = this.host.httpAdapter;
       for (const [name, value] of Object.entries(headersOf(answer))) adapter.setHeader(response, name, value);
-      adapter.reply(response, answer.body, answer.status);
+      const { body, status } = answer;
+      adapter.reply(response, typeof body === 'string' ? body : new StreamableFile(body), status);
     }
 
     write(@Req() request: IncomingMessage, @Res() response: unknown): Promise<void> {

@@ -5,8 +5,9 @@ import {
   NestCloudError,
   quote,
   type ServiceState,
+  TimeSlice,
 } from 'nest-cloud-kubernetes/core/internal';
-import { repeat, TimeSlice } from 'nest-cloud-kubernetes/eureka/internal';
+import { repeat } from 'nest-cloud-kubernetes/eureka/internal';
 import type { Subscription } from 'rxjs';
 import type { Registry } from '../registry/registry.js';
 import type { ServerSettings } from '../settings.js';

@@ -1,4 +1,5 @@
-import { type Format, type Frame, instanceFields, TimeSlice } from 'nest-cloud-kubernetes/eureka/internal';
+import { TimeSlice } from 'nest-cloud-kubernetes/core/internal';
+import { type Format, type Frame, instanceFields } from 'nest-cloud-kubernetes/eureka/internal';
 import type { Page } from '../registry/instance-list.js';
 import { type GzipPart, gzipPart, gzipPieces } from './gzip-parts.js';
 

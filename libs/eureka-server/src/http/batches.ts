@@ -1,5 +1,5 @@
-import { type Log, messageOf, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
-import { JSON_FORMAT, TimeSlice } from 'nest-cloud-kubernetes/eureka/internal';
+import { type Log, messageOf, NestCloudError, TimeSlice } from 'nest-cloud-kubernetes/core/internal';
+import { JSON_FORMAT } from 'nest-cloud-kubernetes/eureka/internal';
 import { type ItemResult, itemsOf, readItem, writeResults } from '../peers/batch-format.js';
 import { NODE_HEADER } from '../peers/peer.js';
 import type { Commands } from '../registry/commands.js';

@@ -1,11 +1,5 @@
-import { messageOf, pause } from 'nest-cloud-kubernetes/core/internal';
-import {
-  describeRefusal,
-  type InstanceInfo,
-  keyOf,
-  readApplications,
-  TimeSlice,
-} from 'nest-cloud-kubernetes/eureka/internal';
+import { messageOf, pause, TimeSlice } from 'nest-cloud-kubernetes/core/internal';
+import { describeRefusal, type InstanceInfo, keyOf, readApplications } from 'nest-cloud-kubernetes/eureka/internal';
 import { isBridged } from '../bridge/bridged-record.js';
 import { REPLICATION_HEADER } from '../http/exchange.js';
 import type { Peer, PeerContext } from './peer.js';

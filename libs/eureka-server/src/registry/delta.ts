@@ -1,4 +1,5 @@
-import { type InstanceInfo, keyOf, TimeSlice } from 'nest-cloud-kubernetes/eureka/internal';
+import { TimeSlice } from 'nest-cloud-kubernetes/core/internal';
+import { type InstanceInfo, keyOf } from 'nest-cloud-kubernetes/eureka/internal';
 import { heapBudget, weightOf } from './heap-budget.js';
 import { InstanceList } from './instance-list.js';
 

@@ -1,5 +1,4 @@
-import type { Log } from 'nest-cloud-kubernetes/core/internal';
-import { TimeSlice } from 'nest-cloud-kubernetes/eureka/internal';
+import { type Log, TimeSlice } from 'nest-cloud-kubernetes/core/internal';
 import type { ServerSettings } from '../settings.js';
 import type { Lease } from './lease.js';
 import type { Registry } from './registry.js';

@@ -1,4 +1,4 @@
-import { TimeSlice } from '../time-slice.js';
+import { TimeSlice } from 'nest-cloud-kubernetes/core/internal';
 import { type InstanceInfo, keyOf } from '../wire/instance-info.js';
 import type { Applications } from '../wire/read-applications.js';
 import type { RegistryCopy } from './registry-copy.js';

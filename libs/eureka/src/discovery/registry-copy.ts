@@ -1,4 +1,4 @@
-import { TimeSlice } from '../time-slice.js';
+import { TimeSlice } from 'nest-cloud-kubernetes/core/internal';
 import { type InstanceInfo, type InstanceStatus, keyOf, vipsOf } from '../wire/instance-info.js';
 import type { Applications } from '../wire/read-applications.js';
 import { StatusCounts } from '../wire/status-counts.js';

@@ -1,4 +1,4 @@
-import { TimeSlice } from '../time-slice.js';
+import { TimeSlice } from 'nest-cloud-kubernetes/core/internal';
 import { parseJson } from './fields.js';
 
 const [QUOTE, BACKSLASH, OPEN, CLOSE] = Buffer.from('"\\{}');

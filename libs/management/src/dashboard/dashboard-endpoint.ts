@@ -49,7 +49,7 @@ export function dashboardEndpoint(subject: Subject, health: Endpoint, layout: La
 function recent(health: Endpoint): (side: Side) => Promise<HealthView> {
   const ask = async (side: Side): Promise<HealthView> => {
     const { body } = await health.answer({ side, selector: undefined, accept: undefined });
-    const { status, details } = JSON.parse(body) as HealthView;
+    const { status, details } = JSON.parse(body.toString()) as HealthView;
     return { status, details };
   };
   let latest: { readonly at: number; readonly view: Promise<HealthView> } | undefined;

@@ -1,5 +1,6 @@
+import { TimeSlice } from 'nest-cloud-kubernetes/core/internal';
 import type { LayeredEnvironment, Place } from 'nest-cloud-kubernetes/environment/internal';
-import { type Endpoint, json } from '../exchange.js';
+import { type Endpoint, JSON_TYPE } from '../exchange.js';
 import type { Layout } from '../layout.js';
 import type { Subject } from '../subject.js';
 
@@ -10,6 +11,11 @@ const SENSITIVE_KEY =
 // As in `pg://me:word@db`, `https://token@host`, `jdbc:...?password=word` and `Server=db;Pwd=word`.
 const HOLDS_CREDENTIALS = /:\/\/[^/\s@]+@|(password|pwd|secret|token|key)=/i;
 
+interface Edition {
+  readonly head: string;
+  body: Promise<Buffer> | WeakRef<Buffer>;
+}
+
 export interface PropertyView extends Place {
   readonly key: string;
   readonly value: string;
@@ -17,15 +23,43 @@ export interface PropertyView extends Place {
   readonly overrides: readonly Place[];
 }
 
+/** With a 1 MiB ConfigMap the answer has some 8 MB, so readers share it for as long as any of them has not read it all. */
 export function envEndpoint({ environment, settings }: Subject, layout: Layout): Endpoint {
+  const editions = new WeakMap<object, Map<boolean, Edition>>();
+  const bodyFor = async (showsValues: boolean): Promise<Buffer> => {
+    const { snapshot } = environment;
+    const head = JSON.stringify({ activeProfiles: environment.profiles, ...environment.status });
+    const known = editions.get(snapshot)?.get(showsValues);
+    const shared = known?.head === head && (known.body instanceof WeakRef ? known.body.deref() : known.body);
+    if (shared) return shared;
+    const building = encode(environment, head, showsValues).then((body) =>
+      // An edit between two slices would give half of each version.
+      environment.snapshot === snapshot ? body : bodyFor(showsValues),
+    );
+    const edition: Edition = { head, body: building };
+    editions.set(snapshot, (editions.get(snapshot) ?? new Map<boolean, Edition>()).set(showsValues, edition));
+    const body = await building;
+    edition.body = new WeakRef(body);
+    return body;
+  };
   return {
     method: 'GET',
-    answer: ({ side }) => {
-      const showsValues = layout.shows(settings.endpoint.env.showValues, side);
-      const properties = environment.keys().flatMap((key) => viewOf(environment, key, showsValues) ?? []);
-      return json({ activeProfiles: environment.profiles, ...environment.status, properties });
+    answer: async ({ side }) => {
+      const body = await bodyFor(layout.shows(settings.endpoint.env.showValues, side));
+      return { status: 200, type: JSON_TYPE, body };
     },
   };
+}
+
+async function encode(environment: LayeredEnvironment, head: string, showsValues: boolean): Promise<Buffer> {
+  const slice = new TimeSlice();
+  const properties: string[] = [];
+  for (const key of environment.keys()) {
+    if (slice.isSpent) await slice.next();
+    const view = viewOf(environment, key, showsValues);
+    if (view) properties.push(JSON.stringify(view));
+  }
+  return Buffer.from(`${head.slice(0, -1)},"properties":[${properties.join()}]}`);
 }
 
 export function viewOf(environment: LayeredEnvironment, key: string, showsValues: boolean): PropertyView | undefined {
