@@ -156,8 +156,15 @@ describe('doctor', () => {
     api.setSecret('orders-db', { 'pricing.vat-rate': 'marker-value' });
     const { stdout, stderr } = await cli(DOCTOR, { env: api.env });
     expect(stdout).toContain('May get, list, watch services across the cluster');
-    expect(stdout).toMatch(/warn [^]*pricing.vat-?rate/i);
+    expect(stdout).toMatch(/FAIL .*\n.*pricing.vat-rate \(Secret/);
     expect(stdout + stderr).not.toContain('marker-value');
+  });
+
+  test("only warns of a missing value, which the pod's variables may supply", async () => {
+    const api = await healthyCluster();
+    api.setConfigMap('orders', {});
+    const { stdout, code } = await cli(DOCTOR, { env: api.env });
+    expect([stdout, code]).toEqual([expect.stringMatching(/warn .*\n.*pricing.vat-rate \(not set/), 0]);
   });
 
   test("finds the services of an app's declarative clients", async () => {

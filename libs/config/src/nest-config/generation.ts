@@ -41,7 +41,8 @@ export class Generation {
     try {
       if (!roots.some(({ isFinished }) => isFinished)) for (const name of copied) assign(name, undefined);
       for (const [name, { property }] of sourceVariables(snapshot)) assign(name, property.value);
-      for (const { module, options } of roots) detached.add(await inTime(module.forRoot({ ...options, cache: false })));
+      for (const { module, options } of roots)
+        detached.add(await inTime(module.forRoot({ ...options, cache: false }), () => unsetSecrets(snapshot)));
       return new Generation(roots, snapshot, detached, changedVariables(before, process.env));
     } catch (error) {
       throw refusal(error, snapshot);
@@ -100,12 +101,18 @@ export function refusal(error: unknown, snapshot: Snapshot): NestCloudError {
   return new NestCloudError('CONFIG_INVALID', `@nestjs/config refuses the settings: ${reason}`);
 }
 
-/** A validator may be asynchronous, and the Secrets are in `process.env` until it ends. */
-function inTime<T>(work: T | Promise<T>): Promise<T> {
+function unsetSecrets(snapshot: Snapshot): void {
+  for (const [name, { source }] of sourceVariables(snapshot)) if (source.secret) assign(name, undefined);
+}
+
+/** A validator may be asynchronous, and the Secrets are in `process.env` until it ends. One that ends late puts them back. */
+function inTime<T>(work: T | Promise<T>, onLateEnd: () => void): Promise<T> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error(`its validator took over ${VALIDATION_MS} ms`)), VALIDATION_MS);
-    void Promise.resolve(work)
-      .then(resolve, reject)
-      .finally(() => clearTimeout(timer));
+    const ended = Promise.resolve(work).then(resolve, reject);
+    const timer = setTimeout(() => {
+      reject(new Error(`its validator took over ${VALIDATION_MS} ms`));
+      void ended.then(onLateEnd);
+    }, VALIDATION_MS);
+    void ended.then(() => clearTimeout(timer));
   });
 }
