@@ -1,5 +1,6 @@
 import type { InjectionToken, Provider, Type } from '@nestjs/common';
 import { ModuleRef, ModulesContainer } from '@nestjs/core';
+import { placeholderTest } from 'nest-cloud-kubernetes/runtime/internal';
 import { invalidClient } from './errors.js';
 import type { ClientInterceptor, Interceptor, InterceptorFunction } from './exchange.js';
 
@@ -27,15 +28,31 @@ function providerOf(provide: symbol, interceptor: Interceptor): Provider {
     provide,
     inject: [ModuleRef, ModulesContainer, { token: type, optional: true }],
     useFactory: async (moduleRef: ModuleRef, modules: ModulesContainer, visible?: ClientInterceptor) => {
-      if (visible) return standIn(() => visible);
+      // With `forwardRef`, even an injected one may be a placeholder.
+      if (visible) return onceBuilt(type, modules, () => visible);
       // A provider of a module that exports it to nobody, such as the root module, may not have been built yet.
       const isProvided = [...modules.values()].some((module) => module.providers.get(type)?.isTransient === false);
-      if (isProvided) return standIn(() => moduleRef.get(type, { strict: false }));
+      if (isProvided) return onceBuilt(type, modules, () => moduleRef.get(type, { strict: false }));
       const instance = await moduleRef.create(type);
       if (typeof instance.intercept !== 'function') throw invalidClient(`${type.name} needs an intercept method.`);
       return instance;
     },
   };
+}
+
+/** Waiting for it could last for ever, since it may depend on the very factory that makes the call. */
+function onceBuilt(type: Type, modules: ModulesContainer, find: () => ClientInterceptor): ClientInterceptor {
+  const isPlaceholder = placeholderTest(modules, type);
+  let built: ClientInterceptor | undefined;
+  return standIn(() => {
+    if (built) return built;
+    const instance = find();
+    if (!isPlaceholder(instance)) return (built = instance);
+    throw invalidClient(
+      `A client was called before Nest had built its interceptor ${type.name}. Export ${type.name} from a module, and ` +
+        'name that in the imports of ServiceClientModule.register; or make the call in onModuleInit.',
+    );
+  });
 }
 
 /** Keeps Nest from running the hooks of somebody else's instance a second time. */

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { parseDuration } from 'nest-cloud-kubernetes/core';
 import { type HttpCalls, type HttpTarget, ServiceCallError } from 'nest-cloud-kubernetes/loadbalancer/internal';
 import { Answer, isSuccess, type Reading, tooLarge } from './answer.js';
-import { decompress } from './encoding/compression.js';
+import { decodersOf, decompress } from './encoding/compression.js';
 import { Unreadable } from './encoding/response-body.js';
 import type { ClientRequest } from './exchange.js';
 import { redirected } from './redirect.js';
@@ -49,8 +49,9 @@ export class Transport {
     const isEmpty = Buffer.isBuffer(body) ? body.length === 0 : method === 'HEAD' || status === 204 || length === '0';
     if (coding === undefined || isEmpty) return answer;
     try {
-      const decoded = decompress(Buffer.isBuffer(body) ? Readable.from(body) : body, coding.toString());
-      answer.body = Buffer.isBuffer(body) ? await this.#whole(decoded, answer) : decoded;
+      answer.body = Buffer.isBuffer(body)
+        ? await this.#inflated(body, String(coding), answer)
+        : decompress(body, String(coding));
       answer.headers = headers;
     } catch (error) {
       if (error instanceof ServiceCallError) throw error;
@@ -64,6 +65,13 @@ export class Transport {
       );
     }
     return answer;
+  }
+
+  /** The limit holds for each layer: one in the middle may be gigabytes that decode to nothing. */
+  async #inflated(body: Buffer, coding: string, answer: Answer): Promise<Buffer> {
+    let layer = body;
+    for (const decode of decodersOf(coding)) layer = await this.#whole(decode(Readable.from(layer)), answer);
+    return layer;
   }
 
   async #whole(stream: AsyncIterable<Buffer>, answer: Answer): Promise<Buffer> {

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from '@jest/globals';
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { type } from 'arktype';
 import { Type } from 'class-transformer';
 import { Allow, IsInt, IsString, Validate, ValidateNested, ValidatorConstraint } from 'class-validator';
@@ -300,3 +300,52 @@ test.each(['the root module', 'an imported module', 'no module'])(
     expect([await app.get(Shop).read(), initialised.length]).toEqual(['Bearer t', 1]);
   },
 );
+
+test.each(['class', 'factory'])('an interceptor whose %s provider is not built yet is never used', async (kind) => {
+  let release!: () => void;
+  const called = new Promise<void>((resolve) => (release = resolve));
+  @Injectable()
+  class Bearer {
+    constructor(@Inject('token') readonly token: string) {}
+    intercept(request: ClientRequest, next: Next) {
+      request.headers.authorization = `Bearer ${this.token}`;
+      return next(request);
+    }
+  }
+  const pod = await startPod('a', ({ headers }, response) => response.end(headers.authorization));
+  const Shop = classOf({ read: get('/') }, { interceptors: [Bearer] });
+  const providers = [
+    { provide: 'token', useFactory: () => called.then(() => 't') },
+    kind === 'class'
+      ? Bearer
+      : { provide: Bearer, inject: ['token'], useFactory: (token: string) => new Bearer(token) },
+    {
+      provide: 'early',
+      inject: [Shop],
+      useFactory: (shop: InstanceType<typeof Shop>) =>
+        shop
+          .read()
+          .catch((error: unknown) => error)
+          .finally(release),
+    },
+  ];
+  const { app } = await balanceOver([pod], {}, { imports: [ServiceClientModule.register([Shop])], providers });
+  expect(app.get('early')).toMatchObject({ code: 'INVALID_CLIENT', message: expect.stringMatching(/Bearer.*imports/) });
+  expect([await app.get(Shop).read(), pod.requests.length]).toEqual(['Bearer t', 1]);
+});
+
+test('each layer of an answer that is compressed twice is under the size limit', async () => {
+  // Empty members: a large layer that decodes to almost nothing.
+  const inner = Buffer.concat([...Array<Buffer>(5000).fill(gzipSync('')), gzipSync('{}')]);
+  const twice: Handler = (_, response) =>
+    response.writeHead(200, { 'content-encoding': 'gzip, gzip' }).end(gzipSync(inner));
+  const { shop } = await connect({ read: get('/', { maxResponseSize: '10KB' }), roomy: get('/') }, [twice]);
+  await expect(shop.read()).rejects.toMatchObject({ code: 'RESPONSE_TOO_LARGE' });
+  expect(await shop.roomy()).toBe('{}');
+});
+
+test('windows-1252 has its euro sign and quotation marks', async () => {
+  const bytes = Buffer.from([0x80, 0x93, 0xf6, 0x94]);
+  const { shop } = await connect({ read: get('/') }, [answer(bytes, 'text/plain; charset=windows-1252')]);
+  expect([await shop.read(), await shop.read()]).toEqual(['€“ö”', '€“ö”']);
+});

@@ -2,12 +2,10 @@ import { EventEmitter } from 'node:events';
 import type { IncomingMessage, Server } from 'node:http';
 import { createRequire } from 'node:module';
 import type * as Api from '@opentelemetry/api';
+import { untraced } from './nest/suppressed-tracing.js';
 import { aroundRequests } from './request-gate.js';
 
 export type OpenTelemetry = typeof Api;
-
-/** The key of `suppressTracing` in @opentelemetry/core, which the SDK's tracers and propagators obey. */
-const SUPPRESSED = Symbol.for('OpenTelemetry SDK Context Key SUPPRESS_TRACING');
 
 /** The optional peer, if the app has it. */
 export function openTelemetry(): OpenTelemetry | undefined {
@@ -16,11 +14,6 @@ export function openTelemetry(): OpenTelemetry | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** No instrumentation makes a span for `work`, or for what it starts. */
-export function untraced<T>(api: OpenTelemetry | undefined, work: () => T): T {
-  return api ? api.context.with(api.ROOT_CONTEXT.setValue(SUPPRESSED, true), work) : work();
 }
 
 /** These requests get no server span, and whatever they cause gets none either. */

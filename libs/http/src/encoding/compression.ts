@@ -18,13 +18,22 @@ const DECODERS = new Map<string, Decoder | undefined>([
 /** As curl's. Each costs a decoder's memory. */
 const MAX_CODINGS = 5;
 
-/** Undoes a `Content-Encoding`. Destroying the result destroys `body`. */
-export function decompress(body: Readable, header: string): Readable {
+/** One decoder for each layer of a `Content-Encoding`, the outermost first. */
+export function decodersOf(header: string): ((body: Readable) => Readable)[] {
   const codings = header.toLowerCase().match(/[^\s,]+/g) ?? [];
   const decoders = codings.filter((coding) => coding !== 'identity').map((coding) => DECODERS.get(coding));
   if (decoders.length > MAX_CODINGS || decoders.includes(undefined)) {
-    body.destroy();
     throw new Unreadable(`compressed as ${quote(header)}. Ask for gzip, deflate or br in accept-encoding.`);
   }
-  return decoders.reduceRight<Readable>((source, decoder) => pipeline(source, decoder!(OPTIONS), () => {}), body);
+  return decoders.reverse().map((decoder) => (body) => pipeline(body, decoder!(OPTIONS), () => {}));
+}
+
+/** Undoes a `Content-Encoding`. Destroying the result destroys `body`. */
+export function decompress(body: Readable, header: string): Readable {
+  try {
+    return decodersOf(header).reduce((source, decode) => decode(source), body);
+  } catch (error) {
+    body.destroy();
+    throw error;
+  }
 }

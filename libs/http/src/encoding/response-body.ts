@@ -36,7 +36,10 @@ export class Content {
 
   #text(body: Buffer): string {
     try {
-      return (this.#decoder ??= new TextDecoder(this.#charset, { fatal: true })).decode(body);
+      const decoder = (this.#decoder ??= new TextDecoder(this.#charset, { fatal: true }));
+      // Some versions of Node take a short cut that reads its € and quotation marks as control characters, except in
+      // a stream. Each character is one byte, so nothing is held back.
+      return decoder.encoding === 'windows-1252' ? decoder.decode(body, { stream: true }) : decoder.decode(body);
     } catch {
       throw new Unreadable(
         `not text in the charset ${quote(this.#charset)}. Have the service name the right one, or use responseType: 'binary'.`,
