@@ -1,30 +1,38 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { IncomingHttpHeaders, Server } from 'node:http';
+import type { IncomingHttpHeaders, Server, ServerResponse } from 'node:http';
 import type { Live } from 'nest-cloud-kubernetes/core';
 import { aroundRequests } from 'nest-cloud-kubernetes/runtime/internal';
 import type { LoadBalancerSettings } from '../settings.js';
 
+interface Served {
+  headers: IncomingHttpHeaders | undefined;
+  /** The response, once its caller has hung up. No event tells when the handler ends it. */
+  abandoned?: ServerResponse;
+}
+
 /** The headers of the request that is being served, for `propagateHeaders`. */
 export class IncomingHeaders {
   // It costs every promise in the process something, but only from its first `run`.
-  readonly #served = new AsyncLocalStorage<{ headers: IncomingHttpHeaders | undefined }>();
+  readonly #served = new AsyncLocalStorage<Served>();
   #settingsSeen: LoadBalancerSettings | undefined;
   #isWanted = false;
 
   constructor(private readonly settings: Live<LoadBalancerSettings>) {}
 
   get current(): IncomingHttpHeaders | undefined {
-    return this.#served.getStore()?.headers;
+    const served = this.#served.getStore();
+    return served?.abandoned?.writableEnded ? undefined : served?.headers;
   }
 
   follow(server: Server): void {
     aroundRequests(server, (request, response, proceed) => {
       if (!this.#wanted()) return proceed();
-      const served: { headers: IncomingHttpHeaders | undefined } = { headers: request.headers };
+      const served: Served = { headers: request.headers };
       // A timer that this request happened to start must not use its credentials for ever. A handler whose caller has
       // hung up is still serving.
       response.once('close', () => {
         if (response.writableEnded) served.headers = undefined;
+        else served.abandoned = response;
       });
       // The body's events come from the socket, and a parser such as multer goes on to the handler from those.
       const emit = request.emit.bind(request) as (...args: unknown[]) => boolean;
