@@ -2,6 +2,11 @@ import type { Agent } from 'node:https';
 import type { Cluster, KubeConfig, User } from '@kubernetes/client-node';
 import { TRUST_AS_KUBECTL } from './connection.js';
 
+interface DispatcherOptions {
+  readonly requestTls?: object;
+  readonly connect?: object;
+}
+
 const NAME = 'nest-cloud-kubernetes';
 
 /** One cluster and one user, in the form that `@kubernetes/client-node` takes. This loads the library. */
@@ -29,6 +34,17 @@ function trustingAsKubectl(config: KubeConfig): KubeConfig {
   const toOptions = config.applyToHTTPSOptions.bind(config);
   const toRequest = config.applySecurityAuthentication.bind(config);
   config.applyToHTTPSOptions = (options) => toOptions(options).then(() => complete(options.agent));
-  config.applySecurityAuthentication = (request) => toRequest(request).then(() => complete(request.getAgent()));
+  // Version 2 of the library sends the typed APIs through undici, and has no agent for them.
+  const version2 = config as KubeConfig & { createDispatcherOptions?(...args: unknown[]): DispatcherOptions };
+  const toDispatcher = version2.createDispatcherOptions?.bind(config);
+  if (toDispatcher) {
+    version2.createDispatcherOptions = (...args) => {
+      const options = toDispatcher(...args);
+      Object.assign(options.requestTls ?? options.connect ?? {}, TRUST_AS_KUBECTL);
+      return options;
+    };
+  } else {
+    config.applySecurityAuthentication = (request) => toRequest(request).then(() => complete(request.getAgent()));
+  }
   return config;
 }
