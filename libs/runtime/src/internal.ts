@@ -32,7 +32,7 @@ export * from './nest/unbuilt-providers.js';
 export * from './nest/websockets.js';
 export * from './nest/zod-run.js';
 export { hideFromTracing, type OpenTelemetry, openTelemetry } from './open-telemetry.js';
-export { aroundRequests, takeRequests } from './request-gate.js';
+export { aroundEvents, takeRequests } from './request-gate.js';
 export { refuseSecondImport } from './second-import.js';
 export * from './nest/provider-failures.js';
 export * from './nest/provider-rewrites.js';

@@ -3,7 +3,7 @@ import type { IncomingMessage, Server } from 'node:http';
 import { createRequire } from 'node:module';
 import type * as Api from '@opentelemetry/api';
 import { untraced } from './nest/suppressed-tracing.js';
-import { aroundRequests } from './request-gate.js';
+import { aroundEvents } from './request-gate.js';
 
 export type OpenTelemetry = typeof Api;
 
@@ -20,9 +20,13 @@ export function openTelemetry(): OpenTelemetry | undefined {
 export function hideFromTracing(server: Server, isHidden: (request: IncomingMessage) => boolean): void {
   const api = openTelemetry();
   if (!api) return;
-  aroundRequests(server, (request, response, proceed) => {
-    if (!isHidden(request)) return proceed();
-    // The http instrumentation is a patch of `Server.prototype.emit`, and starts from a context of its own.
-    return untraced(api, () => EventEmitter.prototype.emit.call(server, 'request', request, response));
-  });
+  aroundEvents(
+    server,
+    (event, args, proceed) => {
+      if (event !== 'request' || !isHidden(args[0] as IncomingMessage)) return proceed(event, args);
+      // The http instrumentation is a patch of `Server.prototype.emit`, and starts from a context of its own.
+      return untraced(api, () => EventEmitter.prototype.emit.call(server, event, ...args));
+    },
+    'innermost',
+  );
 }

@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { IncomingHttpHeaders, Server, ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { Live } from 'nest-cloud-kubernetes/core';
-import { aroundRequests } from 'nest-cloud-kubernetes/runtime/internal';
+import { aroundEvents } from 'nest-cloud-kubernetes/runtime/internal';
 import type { LoadBalancerSettings } from '../settings.js';
 
 interface Served {
@@ -25,7 +25,10 @@ export class IncomingHeaders {
   }
 
   follow(server: Server): void {
-    aroundRequests(server, (request, response, proceed) => {
+    aroundEvents(server, (event, args, next) => {
+      if (event !== 'request') return next(event, args);
+      const [request, response] = args as [IncomingMessage, ServerResponse];
+      const proceed = (): boolean => next(event, args);
       if (!this.#wanted()) return proceed();
       const served: Served = { headers: request.headers };
       // A timer that this request happened to start must not use its credentials for ever. A handler whose caller has

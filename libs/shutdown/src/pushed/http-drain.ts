@@ -3,7 +3,7 @@ import type { Http2Session } from 'node:http2';
 import { Server as NetServer, type Socket } from 'node:net';
 import { finished } from 'node:stream/promises';
 import { Server as TlsServer } from 'node:tls';
-import type { RunningWork } from 'nest-cloud-kubernetes/runtime/internal';
+import { aroundEvents, type RunningWork } from 'nest-cloud-kubernetes/runtime/internal';
 import { closeOf, type Drain, endsWithin } from '../drain.js';
 import { OpenSet } from './open-set.js';
 import { endSubscription, isSubscription } from './subscriptions.js';
@@ -34,15 +34,7 @@ export class HttpDrain implements Drain {
   ) {
     // Not through listeners: one for `upgrade` changes what Node does with such a request, and socket.io takes those for
     // `request` away and calls them only for requests that are not its own.
-    const own = Object.hasOwn(server, 'emit') ? server.emit.bind(server) : undefined;
-    const emit = (event: string, ...args: unknown[]): boolean => {
-      if (!this.#admit(event, args)) return true;
-      // A tracer may patch the class at any time.
-      return own
-        ? own(event, ...args)
-        : (Object.getPrototypeOf(server) as NodeJS.EventEmitter).emit.call(server, event, ...args);
-    };
-    Object.defineProperty(server, 'emit', { value: emit, writable: true, configurable: true });
+    aroundEvents(server, (event, args, proceed) => !this.#admit(event, args) || proceed(event, args));
   }
 
   get listening(): boolean {
