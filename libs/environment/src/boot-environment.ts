@@ -12,6 +12,7 @@ import { StrayKeyReporter } from './settings/stray-keys.js';
 import { applicationJsonSources } from './sources/application-json.js';
 import { argumentSource } from './sources/arguments.js';
 import { copiedVariables } from './sources/copied-variables.js';
+import { ownVariables } from './sources/laid-variables.js';
 import { folderOnDisk, LocalFiles, type WorkingFolder } from './sources/local-files.js';
 import { variableSource } from './sources/variables.js';
 
@@ -44,7 +45,7 @@ export class BootEnvironment implements Activation {
 
   /** Without `input` it reads this process. */
   constructor(log: Log, input?: ProcessInput) {
-    const variables = input?.variables ?? new Map(Object.entries(process.env as Record<string, string>));
+    const variables = input?.variables ?? ownVariables();
     this.#ambient = { variables, random: new RandomValues() };
     this.#files = new LocalFiles(input?.folder ?? folderOnDisk(process.cwd()));
     const dotenv = this.#files.dotenv();

@@ -10,8 +10,9 @@ import {
 } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
 import { Availability, Contributions } from 'nest-cloud-kubernetes/core/internal';
-import { CoreModule, onProviderFailure } from 'nest-cloud-kubernetes/runtime/internal';
+import { CoreModule } from 'nest-cloud-kubernetes/runtime/internal';
 import { BootEnvironment } from './boot-environment.js';
+import { BootFailure } from './boot-failure.js';
 import type { ConfigDefinition } from './define-config.js';
 import { Environment } from './environment.js';
 import { ExternalSources } from './external-sources.js';
@@ -25,11 +26,16 @@ import { TerminationMessage } from './termination-message.js';
   imports: [CoreModule],
   providers: [
     {
-      provide: TerminationMessage,
+      provide: BootFailure,
       inject: [ModulesContainer],
-      useFactory: (modules: ModulesContainer) => {
+      useFactory: (modules: ModulesContainer) => new BootFailure(modules),
+    },
+    {
+      provide: TerminationMessage,
+      inject: [BootFailure],
+      useFactory: (failure: BootFailure) => {
         const message = new TerminationMessage();
-        onProviderFailure(modules, (error) => message.write(error));
+        failure.listen((error) => message.write(error));
         return message;
       },
     },
@@ -40,13 +46,23 @@ import { TerminationMessage } from './termination-message.js';
     },
     {
       provide: LayeredEnvironment,
-      inject: [BootEnvironment, TerminationMessage, { token: ExternalSources, optional: true }],
-      useFactory: async (boot: BootEnvironment, message: TerminationMessage, external?: ExternalSources) =>
-        message.redactingBy(await LayeredEnvironment.load(boot, external, new Logger('Environment'))),
+      inject: [BootEnvironment, TerminationMessage, BootFailure, { token: ExternalSources, optional: true }],
+      useFactory: async (
+        boot: BootEnvironment,
+        message: TerminationMessage,
+        failure: BootFailure,
+        external?: ExternalSources,
+      ) => {
+        const environment = message.redactingBy(
+          await LayeredEnvironment.load(boot, external, new Logger('Environment')),
+        );
+        failure.listen(() => void environment.close().catch(() => {}));
+        return environment;
+      },
     },
     { provide: Environment, useExisting: LayeredEnvironment },
   ],
-  exports: [BootEnvironment, Environment, LayeredEnvironment],
+  exports: [BootEnvironment, BootFailure, Environment, LayeredEnvironment],
 })
 export class SharedEnvironmentModule implements OnModuleInit, OnApplicationShutdown {
   readonly #logLevels: ReturnType<typeof followLogLevels>;
@@ -56,10 +72,12 @@ export class SharedEnvironmentModule implements OnModuleInit, OnApplicationShutd
     @Inject(TerminationMessage) private readonly terminationMessage: TerminationMessage,
     @Inject(Contributions) contributions: Contributions,
     @Inject(Availability) availability: Availability,
+    @Inject(BootFailure) failure: BootFailure,
   ) {
     contributions.redact = (text) => environment.redact(text);
     terminationMessage.until(() => availability.state.phase !== 'starting');
     this.#logLevels = followLogLevels(environment);
+    failure.listen(() => this.#logLevels.restore());
   }
 
   onModuleInit(): void {

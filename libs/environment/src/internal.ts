@@ -4,6 +4,7 @@ export { readBoolean } from './binding/convert.js';
 export { BindingError } from './binding/config-error.js';
 export type { PreparedChange } from './binding/live-binding.js';
 export { BootEnvironment, type ProcessInput } from './boot-environment.js';
+export { BootFailure } from './boot-failure.js';
 export { SharedEnvironmentModule } from './environment.module.js';
 export { ExternalSources, type SourceUnit } from './external-sources.js';
 export {
@@ -26,6 +27,7 @@ export { LIMITS } from './properties/limits.js';
 export { describeEntry, type Snapshot } from './properties/snapshot.js';
 export { sourceVariables } from './reload/source-checks.js';
 export { noteCopiedVariables, wasStartedWith } from './sources/copied-variables.js';
+export { assignVariable, isLaidVariable, layVariables, ownVariable, type Variables } from './sources/laid-variables.js';
 export { folderOnDisk, type WorkingFolder } from './sources/local-files.js';
 export { parseDotenv } from './formats/dotenv.js';
 export type { SourceText } from './formats/source-text.js';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { ConfigMapOptions, ConfigRoot } from 'nest-cloud-kubernetes/config/internal';
+import { type ConfigMapOptions, type ConfigRoot, EarlyReads } from 'nest-cloud-kubernetes/config/internal';
 import type { Log, ServiceQuery } from 'nest-cloud-kubernetes/core/internal';
 import type { DiscoveryOptions } from 'nest-cloud-kubernetes/discovery';
 import { type BootEnvironment, type Environment, LayeredEnvironment } from 'nest-cloud-kubernetes/environment/internal';
@@ -52,6 +52,7 @@ export async function readApp(command: Command, log: Log): Promise<App> {
   const file = command.app === undefined ? undefined : resolve(command.app);
   const surroundings = new Surroundings(command, log);
   const inspected = file === undefined ? undefined : await inspectModules(await importRootModule(file));
+  EarlyReads.stop();
   // After the import, which may have loaded a .env file.
   const boot = surroundings.read();
   const environment = await LayeredEnvironment.load(boot, undefined, log);

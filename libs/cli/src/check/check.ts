@@ -66,7 +66,7 @@ export async function check(command: Command): Promise<Report> {
   becomePod(first, command);
   const readOnImport = new EarlyReads();
   const inspected = appFile ? await inspectModules(await importRootModule(appFile)) : undefined;
-  readOnImport.stop();
+  EarlyReads.stop();
   const loadsAlike = ({ boot, pod }: Subject): boolean =>
     !inspected ||
     (String(boot.profiles) === String(first.boot.profiles) &&

@@ -1,9 +1,13 @@
 import { messageOf, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
 import {
+  assignVariable,
+  isLaidVariable,
   maskWithParts,
+  ownVariable,
   redactWithParts,
   type Snapshot,
   sourceVariables,
+  type Variables,
 } from 'nest-cloud-kubernetes/environment/internal';
 import {
   type ConfigFactory,
@@ -11,7 +15,7 @@ import {
   DetachedConfigService,
 } from 'nest-cloud-kubernetes/runtime/internal';
 import type { EarlyReads } from './early-reads.js';
-import { assign, changedVariables, type Variables } from './process-variables.js';
+import { changedVariables } from './process-variables.js';
 
 /** One call of `withEnvironment`. */
 export interface ConfigRoot {
@@ -20,7 +24,7 @@ export interface ConfigRoot {
   readonly options: object;
   /** Whether it was given the result of `forRoot`, whose env files cannot be read again. */
   readonly isFinished: boolean;
-  readonly earlyReads?: EarlyReads;
+  readonly earlyReads: EarlyReads;
 }
 
 // Linux refuses to start a child process with a variable of 128 KiB.
@@ -39,15 +43,15 @@ export class Generation {
     const before = { ...process.env };
     const detached = new DetachedConfigService();
     try {
-      if (!roots.some(({ isFinished }) => isFinished)) for (const name of copied) assign(name, undefined);
-      for (const [name, { property }] of sourceVariables(snapshot)) assign(name, property.value);
+      if (!roots.some(({ isFinished }) => isFinished)) for (const name of copied) assignVariable(name, undefined);
+      for (const [name, { property }] of sourceVariables(snapshot)) assignVariable(name, property.value);
       for (const { module, options } of roots)
         detached.add(await inTime(module.forRoot({ ...options, cache: false }), () => unsetSecrets(snapshot)));
       return new Generation(roots, snapshot, detached, changedVariables(before, process.env));
     } catch (error) {
       throw refusal(error, snapshot);
     } finally {
-      for (const [name, value] of changedVariables(process.env, before)) assign(name, value);
+      for (const [name, value] of changedVariables(process.env, before)) assignVariable(name, value);
     }
   }
 
@@ -79,10 +83,12 @@ export class Generation {
   }
 
   get(key: unknown): unknown {
-    if (typeof key !== 'string' || !this.variables.has(key)) return this.detached.service?.get(key);
-    // The service looks a variable up in `process.env`, where no Secret may be. No other code runs in between.
+    if (typeof key !== 'string' || !(this.variables.has(key) || isLaidVariable(key)))
+      return this.detached.service?.get(key);
+    // The service looks a variable up in `process.env`, where no Secret may be, and another app's value may. No other
+    // code runs in between.
     const real = process.env;
-    process.env = { [key]: this.variables.get(key) };
+    process.env = { [key]: this.variables.has(key) ? this.variables.get(key) : ownVariable(key) };
     try {
       return this.detached.service?.get(key);
     } finally {
@@ -102,7 +108,7 @@ export function refusal(error: unknown, snapshot: Snapshot): NestCloudError {
 }
 
 function unsetSecrets(snapshot: Snapshot): void {
-  for (const [name, { source }] of sourceVariables(snapshot)) if (source.secret) assign(name, undefined);
+  for (const [name, { source }] of sourceVariables(snapshot)) if (source.secret) assignVariable(name, undefined);
 }
 
 /** A validator may be asynchronous, and the Secrets are in `process.env` until it ends. One that ends late puts them back. */

@@ -2,12 +2,14 @@ import { inspect, isDeepStrictEqual } from 'node:util';
 import {
   isPlainObject,
   type LayeredEnvironment,
+  layVariables,
   type PreparedChange,
   type Snapshot,
 } from 'nest-cloud-kubernetes/environment/internal';
 import type { ConfigFactory, ConfigServiceLike } from 'nest-cloud-kubernetes/runtime/internal';
+import { EarlyReads } from './early-reads.js';
 import { type ConfigRoot, Generation, refusal } from './generation.js';
-import { ProcessVariables } from './process-variables.js';
+import { inTurn, publish } from './process-variables.js';
 
 const MAX_REMEMBERED = 20_000;
 const NO_SUCH_KEY = Symbol('no such key');
@@ -17,7 +19,6 @@ export class LiveConfigService {
   readonly #roots: readonly ConfigRoot[];
   readonly #environment: LayeredEnvironment;
   readonly #copied: readonly string[];
-  readonly #variables = new ProcessVariables();
   /** What each factory gave at boot. */
   readonly #loaded = new Map<ConfigFactory, unknown>();
   /** Those that do not run again. An asynchronous one may ask a vault, with the Secrets in `process.env` all the while. */
@@ -29,7 +30,6 @@ export class LiveConfigService {
   #current: Generation;
   /** Built from the same input as `#current`. Where the two differ, a value is random. */
   #twin: Generation | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
   #isClosed = false;
 
   static async start(
@@ -37,8 +37,17 @@ export class LiveConfigService {
     environment: LayeredEnvironment,
     copied: readonly string[],
   ): Promise<LiveConfigService> {
-    for (const { earlyReads } of roots.toReversed()) earlyReads?.refuseWrongOnes(environment.snapshot);
-    return new LiveConfigService(roots, environment, copied, await Generation.of(roots, environment.snapshot, copied));
+    EarlyReads.stop();
+    for (const { earlyReads } of roots) earlyReads.refuseWrongOnes(environment.snapshot);
+    return inTurn(async () => {
+      layVariables(new Map());
+      return new LiveConfigService(
+        roots,
+        environment,
+        copied,
+        await Generation.of(roots, environment.snapshot, copied),
+      );
+    });
   }
 
   private constructor(
@@ -52,15 +61,15 @@ export class LiveConfigService {
     this.#copied = copied;
     this.#first = this.#current = first;
     this.#publish();
-    environment.validateWith((snapshot) => this.#inTurn(() => this.#prepare(snapshot)));
+    environment.validateWith((snapshot) => inTurn(() => this.#prepare(snapshot)));
   }
 
   /** Runs a factory of `load` or `forFeature`, once, with the cluster's values in `process.env`. */
   load(factory: ConfigFactory): Promise<unknown> {
-    return this.#inTurn(async () => {
+    return inTurn(async () => {
       if (this.#loaded.has(factory)) return this.#loaded.get(factory);
       const generation = this.#current;
-      this.#variables.show(generation.variables);
+      layVariables(generation.variables);
       try {
         const result = factory();
         const value = await result;
@@ -160,9 +169,9 @@ export class LiveConfigService {
   }
 
   async #generate(snapshot: Snapshot): Promise<Generation> {
-    this.#variables.show(new Map());
+    layVariables(new Map());
     const generation = await Generation.of(this.#roots, snapshot, this.#copied);
-    this.#variables.show(generation.variables);
+    layVariables(generation.variables);
     try {
       for (const [factory, value] of this.#loaded)
         generation.add(factory, this.#fixed.has(factory) ? value : factory());
@@ -172,21 +181,16 @@ export class LiveConfigService {
     return generation;
   }
 
-  /** One at a time, since each lays its own variables over `process.env`. Afterwards the Secrets are gone from there. */
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.#turn.then(work).finally(() => this.#publish());
-    this.#turn = done.catch(() => {});
-    return done;
-  }
-
   #publish(): void {
-    this.#variables.show(this.#isClosed ? new Map() : this.#current.publicVariables);
+    publish(this, this.#isClosed ? undefined : this.#current.publicVariables);
   }
 }
 
 /** `secret: process.env.SECRET ?? randomUUID()` must not change with every edit, so it keeps the value of the boot. */
 function withoutChance(value: unknown, twin: unknown, first: unknown): unknown {
   if (isDeepStrictEqual(value, twin)) return isDeepStrictEqual(value, first) ? first : value;
+  if (Array.isArray(value) && Array.isArray(twin) && Array.isArray(first) && value.length === twin.length)
+    return value.map((item, i) => withoutChance(item, twin[i], first[i]));
   if (!isPlainObject(value) || !isPlainObject(twin) || !isPlainObject(first)) return first ?? value;
   return Object.fromEntries(Object.keys(value).map((key) => [key, withoutChance(value[key], twin[key], first[key])]));
 }

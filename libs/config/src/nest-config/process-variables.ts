@@ -1,25 +1,38 @@
-/** `undefined` unsets a variable. */
-export type Variables = ReadonlyMap<string, string | undefined>;
+import { layVariables, type Variables } from 'nest-cloud-kubernetes/environment/internal';
 
-/** Lays one set of variables at a time over `process.env`, and can take it off again. */
-export class ProcessVariables {
-  #covered: (readonly [name: string, shown: string | undefined, original: string | undefined])[] = [];
+// All apps of a process share its `process.env`.
+const published = new Map<object, Variables>();
+let turn: Promise<unknown> = Promise.resolve();
+let isInTurn = false;
 
-  show(variables: Variables): void {
-    // What the app has written since is the app's.
-    for (const [name, shown, original] of this.#covered) if (process.env[name] === shown) assign(name, original);
-    this.#covered = [...variables].map(([name, value]) => [name, value, process.env[name]]);
-    for (const [name, value] of variables) assign(name, value);
-  }
+/** What an app keeps in `process.env`, until it gives `undefined`. Where two apps differ, the later one's value stands. */
+export function publish(app: object, variables: Variables | undefined): void {
+  if (variables) published.set(app, variables);
+  else published.delete(app);
+  if (!isInTurn) layPublished();
+}
+
+/** One at a time, since each lays its own variables over `process.env`. Afterwards the Secrets are gone from there. */
+export function inTurn<T>(work: () => Promise<T>): Promise<T> {
+  const done = turn.then(async () => {
+    isInTurn = true;
+    try {
+      return await work();
+    } finally {
+      isInTurn = false;
+      layPublished();
+    }
+  });
+  turn = done.catch(() => {});
+  return done;
+}
+
+function layPublished(): void {
+  layVariables(new Map([...published.values()].flatMap((variables) => [...variables])));
 }
 
 /** The variables of `now` that differ from those of `before`. */
 export function changedVariables(before: NodeJS.ProcessEnv, now: NodeJS.ProcessEnv): Variables {
   const names = new Set([...Object.keys(before), ...Object.keys(now)]);
   return new Map([...names].filter((name) => before[name] !== now[name]).map((name) => [name, now[name]]));
-}
-
-export function assign(name: string, value: string | undefined): void {
-  if (value === undefined) delete process.env[name];
-  else process.env[name] = value;
 }

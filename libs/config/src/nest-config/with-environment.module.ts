@@ -3,6 +3,7 @@ import { ModulesContainer } from '@nestjs/core';
 import { messageOf, NestCloudError } from 'nest-cloud-kubernetes/core/internal';
 import {
   BootEnvironment,
+  BootFailure,
   LayeredEnvironment,
   noteCopiedVariables,
   parseDotenv,
@@ -37,7 +38,17 @@ const factories = new WeakMap<ModulesContainer, Map<FactoryProvider, ConfigFacto
 @Module({
   imports: [SharedEnvironmentModule],
   providers: [
-    { provide: LiveConfigService, inject: [ModulesContainer, LayeredEnvironment, BootEnvironment], useFactory: start },
+    {
+      provide: LiveConfigService,
+      inject: [ModulesContainer, LayeredEnvironment, BootEnvironment, BootFailure],
+      useFactory: start,
+    },
+    // The boot may fail before `start`.
+    {
+      provide: Symbol('EarlyReads'),
+      inject: [BootFailure],
+      useFactory: (failure: BootFailure) => failure.listen(() => EarlyReads.stop()),
+    },
   ],
   exports: [LiveConfigService],
 })
@@ -57,7 +68,12 @@ export async function withEnvironment(
   given: ConfigModuleLike | DynamicModule | Promise<DynamicModule>,
   options: object = {},
 ): Promise<DynamicModule> {
-  const [module, root] = await (isConfigModule(given) ? callForRoot(given, options) : examine(given));
+  const [module, root] = await (isConfigModule(given) ? callForRoot(given, options) : examine(given)).catch(
+    (error: unknown) => {
+      EarlyReads.stop();
+      throw error;
+    },
+  );
   for (const provider of module.providers ?? []) wrapped.add(provider);
   rewriteProvidersOf(module.module, waitForEnvironment);
   return {
@@ -78,14 +94,18 @@ function isConfigModule(given: unknown): given is ConfigModuleLike {
 
 /** The env files are loaded at once, as ever, for code that reads them on import. Only the validators wait. */
 async function callForRoot(module: ConfigModuleLike, options: object): Promise<[DynamicModule, ConfigRoot]> {
-  const before = { ...process.env };
-  const called = module.forRoot({ ...options, validate: undefined, validationSchema: undefined });
-  noteCopiedVariables(Object.fromEntries(changedVariables(before, process.env)));
+  const called = EarlyReads.unnoted(() => {
+    const before = { ...process.env };
+    const result = module.forRoot({ ...options, validate: undefined, validationSchema: undefined });
+    noteCopiedVariables(Object.fromEntries(changedVariables(before, process.env)));
+    return result;
+  });
   const earlyReads = new EarlyReads();
   return [await called, { module, options: { ...options, load: [] }, isFinished: false, earlyReads }];
 }
 
 async function examine(given: DynamicModule | Promise<DynamicModule>): Promise<[DynamicModule, ConfigRoot]> {
+  const earlyReads = new EarlyReads();
   const module = await Promise.resolve(given).catch((cause: unknown) => {
     throw tooEarly(`has failed (${messageOf(cause)})`);
   });
@@ -109,8 +129,12 @@ async function examine(given: DynamicModule | Promise<DynamicModule>): Promise<[
     process.env[name] !== undefined &&
     process.env[name] !== value &&
     !wasStartedWith(name, process.env[name]);
-  if (Object.entries(written).some(isExpanded)) throw tooEarly('has expanded the variables of an env file');
-  return [module, { module: module.module, options: { ignoreEnvFile: true, skipProcessEnv }, isFinished: true }];
+  if (EarlyReads.unnoted(() => Object.entries(written).some(isExpanded)))
+    throw tooEarly('has expanded the variables of an env file');
+  return [
+    module,
+    { module: module.module, options: { ignoreEnvFile: true, skipProcessEnv }, isFinished: true, earlyReads },
+  ];
 }
 
 function tooEarly(what: string): NestCloudError {
@@ -155,8 +179,10 @@ async function start(
   modules: ModulesContainer,
   environment: LayeredEnvironment,
   boot: BootEnvironment,
+  failure: BootFailure,
 ): Promise<LiveConfigService> {
   const live = await LiveConfigService.start(configRootsIn(modules), environment, [...boot.copied.keys()]);
+  failure.listen(() => live.onApplicationShutdown());
   for (const [{ provide }, factory] of factories.get(modules) ?? []) {
     const provider = [...modules.values()].find(({ providers }) => providers.has(provide))?.providers.get(provide);
     if (provider && !provider.isFactory) live.override(factory, provider.instance);

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
 import { ConsoleLogger, Logger } from '@nestjs/common';
 import { ConditionalModule, ConfigModule, ConfigService, registerAs } from '@nestjs/config';
@@ -11,6 +12,7 @@ import { ConfigMapModule, defineConfig, Environment, withEnvironment } from 'nes
 import { z } from 'zod';
 import { startApi } from '../../../../test/support/api.js';
 import { afterTest, folderWith, moduleOf, recordingLogger, useProcess } from '../../../../test/support/app.js';
+import { eventually } from '../../../../test/support/eventually.js';
 import { configure } from '../support.js';
 
 /** `imports` is called once the process has its files and variables, as `forRoot` reads them at once. */
@@ -105,6 +107,39 @@ describe('withEnvironment', () => {
     expect(config.get('jwt.key')).toBe('chosen');
   });
 
+  test('an edit reaches a list whose items hold a function', async () => {
+    const redis = registerAs('redis', () => ({ nodes: [{ host: process.env.HOST_A, retry: () => 1 }] }));
+    const { config, edit } = await adopted(() => [withEnvironment(ConfigModule, { load: [redis] })], { HOST_A: 'a' });
+    await edit({ HOST_A: 'b' });
+    expect(config.get('redis.nodes')).toMatchObject([{ host: 'b' }]);
+  });
+
+  test('around a finished forRoot, an early read stops the boot too', async () => {
+    const imports = () => [
+      withEnvironment(ConfigModule.forRoot()),
+      ConditionalModule.registerWhen(moduleOf({}), 'USE_CACHE'),
+    ];
+    await expect(adopted(imports, { USE_CACHE: 'false', A: '2' }, { '.env': 'A=$1' })).rejects.toThrow(
+      /were there:\n.*"USE_CACHE".*\nRead/,
+    );
+  });
+
+  test("two calls take each other for no early read, and leave Node's process.env", async () => {
+    const imports = () => {
+      const feature = moduleOf({ imports: [withEnvironment(ConfigModule)] });
+      return [withEnvironment(ConfigModule), feature];
+    };
+    let before: unknown;
+    const { config } = await adopted(() => ((before = process.env), imports()), { A: '2' }, { '.env': 'A=1' });
+    expect([config.get('A'), process.env === before]).toEqual(['2', true]);
+  });
+
+  test('a further forRoot that loads the same env file is no early read', async () => {
+    const imports = () => [withEnvironment(ConfigModule.forRoot()), ConfigModule.forRoot()];
+    const { config } = await adopted(imports, { A: '2' }, { '.env': 'A=1' });
+    expect(config.get('A')).toBe('2');
+  });
+
   test("a test's override of a registerAs object holds", async () => {
     useProcess({});
     const db = registerAs('db', () => ({ host: 'real' }));
@@ -114,6 +149,64 @@ describe('withEnvironment', () => {
       .compile();
     afterTest(() => module.close());
     expect(module.get(ConfigService).get('db.host')).toBe('fake');
+  });
+});
+
+describe('apps in one process', () => {
+  async function cluster() {
+    const api = await startApi();
+    api.setConfigMap('one', { WORKERS: '8', ONLY: 'one' });
+    api.setConfigMap('two', { WORKERS: '3' });
+    api.setSecret('db', { DB_PASSWORD: 'hunter22' });
+    useProcess({ env: api.env });
+    const boot = async (name: string, options: object = {}, providers: any[] = []) => {
+      const imports = [withEnvironment(ConfigModule, options), ConfigMapModule.forRoot({ name, secrets: ['db'] })];
+      const root = moduleOf({ imports, providers });
+      const app = await NestFactory.createApplicationContext(root, { logger: false, abortOnError: false });
+      afterTest(() => app.close());
+      return app;
+    };
+    return { api, boot };
+  }
+
+  test("do not take each other's values for the pod's variables", async () => {
+    const { api, boot } = await cluster();
+    const apps = [await boot('one'), await boot('two')] as const;
+    const seen = (key: string) => apps.map((app) => app.get(ConfigService).get(key));
+    expect([seen('WORKERS'), seen('ONLY')]).toEqual([
+      ['8', '3'],
+      ['one', undefined],
+    ]);
+    api.setConfigMap('two', { WORKERS: '4' });
+    await apps[1].get(Environment).refresh();
+    expect(seen('WORKERS')).toEqual(['8', '4']);
+    await apps[0].close();
+    expect([process.env.WORKERS, process.env.ONLY]).toEqual(['4', undefined]);
+    await apps[1].close();
+    expect(process.env.WORKERS).toBeUndefined();
+  });
+
+  test('that boot together leave no Secret in process.env', async () => {
+    const { boot } = await cluster();
+    const slow = (ms: number) => ({ load: [async () => (await sleep(ms), { seen: process.env.DB_PASSWORD })] });
+    const apps = await Promise.all([boot('one', slow(100)), boot('two', slow(150))]);
+    expect(apps.map((app) => app.get(ConfigService).get('seen'))).toEqual(['hunter22', 'hunter22']);
+    expect(process.env.DB_PASSWORD).toBeUndefined();
+  });
+
+  const failing = { provide: 'db', inject: [ConfigService], useFactory: () => Promise.reject(new Error('no')) };
+  test.each<[string, string, object, any[]]>([
+    ['a source', 'absent', {}, []],
+    ['a validator', 'one', { validate: () => z.never().parse(1) }, []],
+    ['a provider', 'one', {}, [failing]],
+  ])('a boot that fails on %s leaves process.env as it was, and no watch', async (_what, name, options, providers) => {
+    const { api, boot } = await cluster();
+    const before = process.env;
+    await expect(boot(name, options, providers)).rejects.toThrow();
+    await eventually(
+      () => expect([process.env === before, process.env.WORKERS, api.openWatches]).toEqual([true, undefined, 0]),
+      3000,
+    );
   });
 });
 
