@@ -1,6 +1,6 @@
 import { Generation } from 'nest-cloud-kubernetes/config/internal';
 import { messageOf } from 'nest-cloud-kubernetes/core/internal';
-import { BindingError, describeEntry, idOf } from 'nest-cloud-kubernetes/environment/internal';
+import { BindingError, describeEntry, idOf, redactWithParts } from 'nest-cloud-kubernetes/environment/internal';
 import type { Findings } from '../doctor/report.js';
 import type { SettledApp } from './app.js';
 
@@ -8,11 +8,18 @@ import type { SettledApp } from './app.js';
 export interface Unseen {
   /** Keys or variables. '' stands for any. */
   readonly names: readonly string[];
+  /** Whether some are variables of the pod, which alone are there from the start. */
+  readonly hasVariables: boolean;
   readonly holder: string;
 }
 
 /** Runs the app's schemas and validators as its boot does. A wrong value always fails; a missing one may yet be supplied. */
-export async function checkSchemas(app: SettledApp, unseen: Unseen, report: Findings): Promise<void> {
+export async function checkSchemas(
+  app: SettledApp,
+  unseen: Unseen,
+  report: Findings,
+  secretValues: readonly string[] = [],
+): Promise<void> {
   const { environment, bindSchemas, configRoots } = app;
   const { snapshot } = environment;
   const lettersOf = (name: string): string => idOf(name).replaceAll('.', '');
@@ -42,9 +49,9 @@ export async function checkSchemas(app: SettledApp, unseen: Unseen, report: Find
 
   if (configRoots.length === 0) return;
   try {
-    for (const { earlyReads } of configRoots) earlyReads?.refuseWrongOnes(snapshot);
+    for (const { earlyReads } of configRoots) earlyReads.refuseWrongOnes(snapshot);
   } catch (error) {
-    fail(messageOf(error), isUnseen(''));
+    fail(messageOf(error), unseen.hasVariables);
   }
   try {
     await Generation.of(configRoots, snapshot, app.boot.copied.keys());
@@ -57,7 +64,9 @@ export async function checkSchemas(app: SettledApp, unseen: Unseen, report: Find
       (name) => snapshot.find(name).find(({ property }) => property.variable === name) ?? [],
     );
     fail(
-      [message, ...blamed.map((entry) => `See ${describeEntry(entry)}.`)].join('\n'),
+      [redactWithParts(snapshot, message, secretValues), ...blamed.map((entry) => `See ${describeEntry(entry)}.`)].join(
+        '\n',
+      ),
       unseen.names.length > 0 && blamed.length === 0,
     );
   }

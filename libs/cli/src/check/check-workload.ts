@@ -49,8 +49,12 @@ export async function checkWorkload(subject: Subject, modules: AppModules, manif
 
   const app = isWellFormed ? { ...local, environment: await LayeredEnvironment.load(boot, sources, report) } : local;
   if (isWellFormed && !sources?.missing.length) {
-    const unknown = [...pod.unknownVariables, ...(sources?.unknown.length ? [''] : [])];
-    await checkSchemas(app, { names: unknown, holder: 'the Secrets that are not in the input' }, report);
+    const unseen = {
+      names: [...pod.unknownVariables, ...(sources?.unknown.length ? [''] : [])],
+      hasVariables: pod.unknownVariables.size > 0,
+      holder: 'the Secrets that are not in the input',
+    };
+    await checkSchemas(app, unseen, report, pod.secretValues);
   }
   await attempt(() => checkAccess(app, subject, manifests));
   await attempt(() => checkGracePeriod(app, workload, report));

@@ -14,6 +14,8 @@ export class PodView {
   readonly variables = new Map<string, string>();
   /** Where each variable is set. */
   readonly places = new Map<string, string>();
+  /** The values that its variables take from Secrets, which the process itself cannot tell from others. */
+  readonly secretValues: string[] = [];
   /** By absolute path. */
   readonly files = new Map<string, MountedKey>();
   /** Each mount, and whether all that it holds is known. */
@@ -79,8 +81,8 @@ export class PodView {
     const object = this.#objectOf(kind, source.at(kind === 'Secret' ? 'secretRef' : 'configMapRef'));
     if (!object && kind === 'Secret') this.unknownVariables.add('');
     if (!object) return;
-    for (const [key, { content, line }] of keysOf(object))
-      this.#set((source.at('prefix').text ?? '') + key, content.toString(), placeIn(object, line));
+    for (const [key, value] of keysOf(object))
+      this.#take((source.at('prefix').text ?? '') + key, { ...value, object, key });
   }
 
   #add(variable: Field): void {
@@ -95,7 +97,12 @@ export class PodView {
     const object = this.#objectOf(kind, reference);
     if (!object) return kind === 'Secret' ? this.#set(name, undefined, place) : undefined;
     const key = this.#keyOf(object, reference.at('key'), reference);
-    if (key) this.#set(name, key.content.toString(), placeIn(object, key.line));
+    if (key) this.#take(name, key);
+  }
+
+  #take(name: string, { object, content, line }: MountedKey): void {
+    this.#set(name, content.toString(), placeIn(object, line));
+    if (object.kind === 'Secret') this.secretValues.push(content.toString());
   }
 
   /** Without a value, it is set but unknown. */

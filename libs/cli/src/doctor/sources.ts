@@ -35,7 +35,7 @@ export async function checkSources(app: App, visit: Visit): Promise<LayeredEnvir
   report.add('ok', `All are well-formed. From lowest to highest: ${environment.status.sources.join(', ')}`);
   await checkSchemas(
     { ...app, environment },
-    { names: isWhole ? [] : [''], holder: "the pod's variables or mounts" },
+    { names: isWhole ? [] : [''], hasVariables: !isWhole, holder: "the pod's variables or mounts" },
     report,
   );
   return environment;

@@ -29,9 +29,9 @@ function replacementsFor({ source, property: { value, variable } }: Entry): Repl
 }
 
 /** For a message that is bound to quote settings, such as a validator's: `redact`, and any part of a Secret too. */
-export function redactWithParts(snapshot: Snapshot, text: string): string {
+export function redactWithParts(snapshot: Snapshot, text: string, moreSecrets: readonly string[] = []): string {
   const secrets = snapshot.layers.filter(({ source }) => source.secret).flatMap(({ source }) => source.properties);
-  const values = secrets.map(({ value }) => value);
+  const values = [...secrets.map(({ value }) => value), ...moreSecrets];
   // A name such as DB_PASSWORD must stay readable, although the password "password1" has a part of it.
   return redact(snapshot, text)
     .split(/(\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b)/)
