@@ -32,6 +32,9 @@ const MAX_PUBLIC_LENGTH = 32 * 1024;
 const MAX_MESSAGE_LENGTH = 4000;
 const VALIDATION_MS = 10_000;
 
+/** A validator that was given up on. When it ends, @nestjs/config writes its result into `process.env`. */
+let overdue: Promise<void> | undefined;
+
 /** What @nestjs/config makes of one snapshot: the service that it would have built, had the pod used `envFrom`. */
 export class Generation {
   readonly factories = new Set<ConfigFactory>();
@@ -40,13 +43,23 @@ export class Generation {
 
   /** `copied` are the variables that env files have put into `process.env`. It is left as it was found. */
   static async of(roots: readonly ConfigRoot[], snapshot: Snapshot, copied: Iterable<string>): Promise<Generation> {
+    if (overdue)
+      await inTime(overdue).catch((error: unknown) => {
+        throw refusal(error, snapshot);
+      });
     const before = { ...process.env };
     const detached = new DetachedConfigService();
     try {
       if (!roots.some(({ isFinished }) => isFinished)) for (const name of copied) assignVariable(name, undefined);
       for (const [name, { property }] of sourceVariables(snapshot)) assignVariable(name, property.value);
-      for (const { module, options } of roots)
-        detached.add(await inTime(module.forRoot({ ...options, cache: false }), () => unsetSecrets(snapshot)));
+      for (const { module, options } of roots) {
+        const called = Promise.resolve(module.forRoot({ ...options, cache: false }));
+        const cleanUp = (): void => {
+          unsetLateWrites(snapshot, before);
+          overdue = undefined;
+        };
+        detached.add(await inTime(called, () => (overdue = called.then(cleanUp, cleanUp))));
+      }
       return new Generation(roots, snapshot, detached, changedVariables(before, process.env));
     } catch (error) {
       throw refusal(error, snapshot);
@@ -63,7 +76,7 @@ export class Generation {
     readonly variables: Variables,
   ) {
     const sources = sourceVariables(snapshot);
-    const secrets = [...sources.values()].filter(({ source }) => source.secret).map(({ property }) => property.value);
+    const secrets = secretsIn(snapshot);
     const isPublic = (name: string, value = ''): boolean => {
       const entry = sources.get(name);
       if (entry?.source.secret || value.length > MAX_PUBLIC_LENGTH) return false;
@@ -107,18 +120,28 @@ export function refusal(error: unknown, snapshot: Snapshot): NestCloudError {
   return new NestCloudError('CONFIG_INVALID', `@nestjs/config refuses the settings: ${reason}`);
 }
 
-function unsetSecrets(snapshot: Snapshot): void {
-  for (const [name, { source }] of sourceVariables(snapshot)) if (source.secret) assignVariable(name, undefined);
+function secretsIn(snapshot: Snapshot): string[] {
+  return [...sourceVariables(snapshot).values()]
+    .filter(({ source }) => source.secret)
+    .map(({ property }) => property.value);
 }
 
-/** A validator may be asynchronous, and the Secrets are in `process.env` until it ends. One that ends late puts them back. */
-function inTime<T>(work: T | Promise<T>, onLateEnd: () => void): Promise<T> {
+/** The refused values, and whatever was made from a Secret. Anything else that is new may be the app's. */
+function unsetLateWrites(snapshot: Snapshot, before: NodeJS.ProcessEnv): void {
+  const [sources, secrets] = [sourceVariables(snapshot), secretsIn(snapshot)];
+  for (const [name, value] of changedVariables(before, process.env)) {
+    if (value === undefined || ownVariable(name) !== value) continue;
+    if (sources.has(name) || maskWithParts(value, secrets) !== value) assignVariable(name, undefined);
+  }
+}
+
+/** A validator may be asynchronous, and the Secrets are in `process.env` until it ends. */
+function inTime<T>(work: Promise<T>, onTimeout?: () => unknown): Promise<T> {
   return new Promise((resolve, reject) => {
-    const ended = Promise.resolve(work).then(resolve, reject);
     const timer = setTimeout(() => {
       reject(new Error(`its validator took over ${VALIDATION_MS} ms`));
-      void ended.then(onLateEnd);
+      onTimeout?.();
     }, VALIDATION_MS);
-    void ended.then(() => clearTimeout(timer));
+    void work.then(resolve, reject).then(() => clearTimeout(timer));
   });
 }
