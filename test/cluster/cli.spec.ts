@@ -55,7 +55,7 @@ describeCluster('doctor, from outside', () => {
     await eventually(async () => expect((await doctor()).stdout).toContain('Failures: 0. Warnings: 0.'), 60_000);
   });
 
-  test('advises service mode for a pod with a mesh sidecar', async () => {
+  test('advises service mode where calls would go past a mesh sidecar', async () => {
     await namespace.apply({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'orders' } });
     const spec = {
       serviceAccountName: 'orders',
@@ -65,7 +65,10 @@ describeCluster('doctor, from outside', () => {
     };
     await namespace.apply({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'meshed' }, spec });
     const setting = 'nest.cloud.kubernetes.discovery.address-mode=service';
-    expect((await doctor()).stdout).toMatch(new RegExp(`Istio's sidecar[^]*Set ${setting}`));
+    expect((await doctor()).stdout).toContain("Istio's sidecar, so calls go to the Service");
+    expect((await doctor(`--${setting.replace('service', 'pod')}`)).stdout).toMatch(
+      new RegExp(`Istio's sidecar[^]*Set ${setting}`),
+    );
     expect((await doctor(`--${setting}`)).stdout).not.toContain('sidecar');
   });
 });

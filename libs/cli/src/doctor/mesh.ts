@@ -11,14 +11,16 @@ const SIDECARS = new Map([
   ['kuma-sidecar', 'Kuma'],
   ['consul-dataplane', 'Consul'],
 ]);
+/** Discovery finds these by itself. */
+const FOUND = ['istio-proxy', 'linkerd-proxy'];
 const SAMPLED_PODS = '20';
 
 /** A mesh routes by the Service's address, so calls straight to a pod miss its rules. */
 export async function checkMesh(app: App, visit: Visit): Promise<void> {
   const { report } = visit;
   const settings = discoverySettingsOf(app);
-  if ((settings?.addressMode ?? settings?.addressing.mode) === 'service')
-    return report.add('ok', 'The address mode is service, which suits any mesh.');
+  const mode = settings?.addressMode ?? settings?.addressing.mode;
+  if (mode === 'service') return report.add('ok', 'The address mode is service, which suits any mesh.');
 
   const pods = await podsOf(app, visit).catch((error: unknown) => {
     if (error instanceof KubernetesApiError && error.status < 500) return [];
@@ -28,6 +30,8 @@ export async function checkMesh(app: App, visit: Visit): Promise<void> {
   const containers = pods.flatMap(({ spec }) => [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])]);
   const sidecar = containers.find(({ name }) => SIDECARS.has(name))?.name;
   if (sidecar === undefined) return report.add('ok', 'The pod has no sidecar of a known mesh.');
+  if (mode === undefined && FOUND.includes(sidecar))
+    return report.add('ok', `The pod has ${SIDECARS.get(sidecar)}'s sidecar, so calls go to the Service.`);
   report.warn(
     `The pod has ${SIDECARS.get(sidecar)}'s sidecar, ${sidecar}. Calls straight to pods bypass its routing rules.\n` +
       'Set nest.cloud.kubernetes.discovery.address-mode=service, and let the mesh balance.',
