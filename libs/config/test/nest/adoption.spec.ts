@@ -225,12 +225,18 @@ describe('the termination message', () => {
     return readFileSync(file, 'utf8');
   }
   const failing = () => Promise.reject(new Error('login with hunter22 failed'));
+  const parsing = () => JSON.parse('{"user": "orders", "password": swordfish-and-more}');
 
   test.each<[string, any, object]>([
     ['db.port (ConfigMap default/app): must be a number', { schemas: [defineConfig('db.port', z.number())] }, {}],
     ['There is no ConfigMap default/other', { name: 'other' }, {}],
     ['application.yaml, line 1', {}, { files: { 'application.yaml': 'a: [' } }],
     ['login with ****** failed', {}, { providers: [{ provide: 'db', inject: [Environment], useFactory: failing }] }],
+    [
+      "'s', ****** is not valid JSON",
+      {},
+      { providers: [{ provide: 'db', inject: [Environment], useFactory: parsing }] },
+    ],
   ])('holds the reason: %s', async (reason, options, rest) => {
     expect(await messageAfter(options, rest)).toContain(reason);
   });

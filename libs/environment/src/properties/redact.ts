@@ -8,6 +8,8 @@ const MIN_LENGTH = 4;
 // Most variables are no secrets, and the short ones are ports, switches and log levels.
 const MIN_VARIABLE_LENGTH = 6;
 const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
+// `JSON.parse` quotes a few characters on each side of a slip, which match no whole value.
+const JSON_EXCERPT = /(?:\.{3})?"[^]{1,40}"(?:\.{3})?(?= is not valid JSON)/g;
 
 type Replacement = readonly [form: string, substitute: string];
 
@@ -20,7 +22,7 @@ const known = new WeakMap<Snapshot, readonly Replacement[]>();
 export function redact(snapshot: Snapshot, text: string): string {
   const replacements = known.get(snapshot) ?? snapshot.entries.flatMap(replacementsFor);
   known.set(snapshot, replacements);
-  return replaceAll(text, replacements);
+  return replaceAll(text.replace(JSON_EXCERPT, MASK), replacements);
 }
 
 function replacementsFor({ source, property: { value, variable } }: Entry): Replacement[] {
