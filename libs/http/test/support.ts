@@ -23,6 +23,9 @@ export function classOf<T extends object>(routes: T, options?: ServiceClientOpti
   return Shop as Type<T>;
 }
 
+// By default a circuit that has just opened lets a trial through within milliseconds.
+const BALANCING = { strategy: inOrder, circuitBreaker: { openDuration: '5s' } };
+
 /** A client of these routes, with one pod for each handler. */
 export async function connect<T extends object>(
   routes: T,
@@ -31,7 +34,7 @@ export async function connect<T extends object>(
 ) {
   const pods = await Promise.all(handlers.map((handler, i) => startPod(`pod-${i}`, handler)));
   const Shop = classOf(routes, options);
-  const booted = await balanceOver(pods, { strategy: inOrder }, { imports: [ServiceClientModule.register([Shop])] });
+  const booted = await balanceOver(pods, BALANCING, { imports: [ServiceClientModule.register([Shop])] });
   const pod = pods[0]!;
   return { ...booted, shop: booted.app.get(Shop), pod, last: () => pod.requests.at(-1)! };
 }
