@@ -9,7 +9,7 @@ const MIN_LENGTH = 4;
 const MIN_VARIABLE_LENGTH = 6;
 const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
 // `JSON.parse` quotes a few characters on each side of a slip, which match no whole value.
-const JSON_EXCERPT = /(?:\.{3})?"[^]{1,40}"(?:\.{3})?(?= is not valid JSON)/g;
+const JSON_EXCERPT = /(?<=Unexpected token '[^]{1,2}', )(?:\.{3})?"[^]{1,40}"(?:\.{3})?(?= is not valid JSON)/g;
 
 type Replacement = readonly [form: string, substitute: string];
 

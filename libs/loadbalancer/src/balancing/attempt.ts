@@ -94,6 +94,7 @@ export class Attempt {
     if (outcome === 'cancelled') return;
     if (isFailure(outcome)) endpoint.failures++;
     if (outcome === 'timeout' && !service.stalls.isPodsTimeout(this, now)) return service.ejections.probeAll();
+    if (endpoint.consecutiveFailures === 0) endpoint.failingFrom = this.startedAt;
     endpoint.note(outcome);
     if (isFailure(outcome)) service.ejections.noteFailure(endpoint, outcome, now);
   }

@@ -77,6 +77,9 @@ export class Ejections {
   /** A route that is broken everywhere gives every pod runs of failures, and ejecting some would only load the rest. */
   #standsOut(suspect: Endpoint): boolean {
     const others = this.#endpoints.filter((endpoint) => endpoint !== suspect && endpoint.standing === 'active');
+    // In a burst, one pod's failures may all be read before the first of another's.
+    if (others.some(({ waiting }) => waiting > 0) && others.every(({ servedFrom }) => servedFrom < suspect.failingFrom))
+      return false;
     const usualRate = others.reduce((sum, { failureRate }) => sum + failureRate, 0) / others.length;
     return usualRate ** suspect.consecutiveFailures < BY_CHANCE;
   }

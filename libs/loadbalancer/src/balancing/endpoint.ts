@@ -24,6 +24,8 @@ export class Endpoint implements Candidate {
   attempts = 0;
   failures = 0;
   consecutiveFailures = 0;
+  /** When the first attempt of that run began. */
+  failingFrom = 0;
   /** The share of its latest attempts that failed. */
   failureRate = 0;
   /** The same, with answers such as 404 and 429. */
