@@ -138,7 +138,9 @@ test("a failing indicator's texts show no Secret and no variable, served or logg
 test('refresh reads the sources again, and reports an edit that is refused', async () => {
   const { api } = await startCluster();
   const { app, management } = await startInPod(api);
-  await eventually(() => expect(api.openWatches).toBeGreaterThanOrEqual(2));
+  // A watch that opened after the silence would bring the edit before the refresh does.
+  const watched = () => api.requests.filter(({ verb }) => verb === 'watch').map(({ name }) => name);
+  await eventually(() => expect(watched()).toEqual(expect.arrayContaining(['orders', 'orders-db'])));
   api.faults.silenceWatches();
   api.setSecret('orders-db', { 'db.pin': SECRET, added: 'x' });
   expect(await management('/refresh', {}, 'POST')).toMatchObject({ status: 200, body: ['added'] });
